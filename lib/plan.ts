@@ -1,0 +1,112 @@
+// The plain data that the facade builds and the engine runs. It crosses as JSON, and
+// `crates/db/src/plan.rs` is its twin. The engine resolves names and checks types.
+
+export type TypeSpec =
+  | { kind: 'boolean' | 'int32' | 'int' | 'bigint' | 'float32' | 'float' }
+  | { kind: 'string' | 'bytes' | 'date' }
+  | { kind: 'decimal'; precision: number; scale: number }
+  | { kind: 'timestamp'; unit: 'ms' | 'us' | 'ns' };
+
+export interface Field {
+  name: string;
+  type: TypeSpec;
+  nullable: boolean;
+}
+
+/** A JavaScript value. It takes its column type from the expression around it. */
+export type Literal =
+  | 'null'
+  | { boolean: boolean }
+  /** As text, since JSON has no `NaN`, `Infinity` or `-0`. */
+  | { number: string }
+  | { bigint: string }
+  | { string: string }
+  | { bytes: number[] }
+  /** A `Date`, in milliseconds. */
+  | { time: number };
+
+export type Operation =
+  | ('eq' | 'ne' | 'lt' | 'lte' | 'gt' | 'gte' | 'is' | 'isNull' | 'not')
+  /** Two operands or more. */
+  | ('and' | 'or' | 'coalesce')
+  | ('add' | 'sub' | 'mul' | 'div' | 'mod' | 'pow' | 'sqrt' | 'abs' | 'floor' | 'ceil')
+  /** The value, then a literal count of digits. */
+  | 'round'
+  /** The condition, then the two branches. */
+  | 'when';
+
+export type Aggregate = 'count' | 'sum' | 'mean' | 'min' | 'max';
+
+export type ExprNode =
+  | { column: string }
+  | { literal: Literal }
+  | { call: [Operation, ExprNode[]] }
+  | { in: [ExprNode, Literal[]] }
+  | { cast: [ExprNode, TypeSpec] }
+  /** `count` with no operand counts rows. */
+  | { aggregate: [Aggregate, ExprNode | null] };
+
+export interface SortKey {
+  column: string;
+  descending: boolean;
+  nullsFirst: boolean;
+}
+
+export type JoinKind = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
+
+export interface CsvSource {
+  path: string;
+  /** `null` infers the columns. */
+  columns: Field[] | null;
+  /** One ASCII character; `null` finds it from the first row. */
+  delimiter: string | null;
+  header: boolean;
+  /** Lines to pass over before the first row. */
+  skip: number;
+  /** Unquoted cells that mean null, besides the empty one. */
+  nulls: string[];
+}
+
+export interface RowsSource {
+  /** Names this source in `input` events. Each use of a source in one run has its own. */
+  inlet: number;
+  columns: Field[];
+  /** The number of rows, where it is known beforehand. */
+  length: number | null;
+}
+
+export type Source = { csv: CsvSource } | { rows: RowsSource };
+
+export type Step =
+  | { where: ExprNode }
+  | { select: [string, ExprNode][] }
+  /** A name that exists is replaced where it stands. */
+  | { derive: [string, ExprNode][] }
+  | { rename: [string, string][] }
+  | { omit: string[] }
+  | { orderBy: SortKey[] }
+  | { limit: number }
+  | { offset: number }
+  | { join: { right: Plan; on: [string, string][]; kind: JoinKind; suffix: string | null } }
+  | { aggregate: { keys: string[]; columns: [string, ExprNode][] } };
+
+export interface Plan {
+  source: Source;
+  steps: Step[];
+}
+
+export interface CsvOutput {
+  /** `null` sends the text to JavaScript in `output` events. */
+  path: string | null;
+  delimiter: string;
+  header: boolean;
+  null: string;
+}
+
+/** What a run is for: only its `schema` event, the count in `done`, frames of rows, or CSV. */
+export type Output = 'schema' | 'count' | 'rows' | { csv: CsvOutput };
+
+export interface Request {
+  plan: Plan;
+  output: Output;
+}
