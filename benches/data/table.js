@@ -1,0 +1,70 @@
+// A table is a recipe for a CSV file, which is generated once and then kept in the data folder.
+
+import { createWriteStream, existsSync } from 'node:fs';
+import { mkdir, rename } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { Random } from './random.js';
+
+/**
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {'boolean' | 'int32' | 'int' | 'float' | 'string' | 'timestamp'} type
+ * @property {boolean} nullable
+ *
+ * @typedef {object} Table
+ * @property {string} name
+ * @property {number} rows
+ * @property {Column[]} columns
+ * @property {(random: Random) => (index: number) => unknown[]} rowMaker Cells are as they appear in
+ *   the file: already quoted, and `null` for an empty one.
+ */
+
+const CHUNK_CHARACTERS = 1 << 16;
+
+/** Columns from `{ name: type }`, where a type that ends in `?` is nullable. */
+export function columns(types) {
+  return Object.entries(types).map(([name, type]) => ({
+    name,
+    type: type.replace('?', ''),
+    nullable: type.endsWith('?'),
+  }));
+}
+
+export function quoteIfNeeded(text) {
+  return /[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+export function headerOf(columns) {
+  return columns.map(({ name }) => name).join();
+}
+
+export function pathOf(table, folder) {
+  return join(folder, `${table.name}-${table.rows}.csv`);
+}
+
+/** Resolves to the table's path, after generating the file if it is missing. */
+export async function ensureFile(table, folder) {
+  const path = pathOf(table, folder);
+  if (!existsSync(path)) {
+    console.error(`generating ${path}`);
+    await mkdir(folder, { recursive: true });
+    // An interrupted run must not leave a short file that the next one takes for complete.
+    await pipeline(csvChunks(table), createWriteStream(`${path}.partial`));
+    await rename(`${path}.partial`, path);
+  }
+  return path;
+}
+
+function* csvChunks(table) {
+  const makeRow = table.rowMaker(new Random(table.name));
+  let chunk = `${headerOf(table.columns)}\n`;
+  for (let index = 0; index < table.rows; index++) {
+    chunk += `${makeRow(index).join()}\n`;
+    if (chunk.length >= CHUNK_CHARACTERS) {
+      yield chunk;
+      chunk = '';
+    }
+  }
+  yield chunk;
+}

@@ -1,0 +1,57 @@
+import pl from 'nodejs-polars';
+import { pathOf } from '../data/table.js';
+
+const TYPES = {
+  boolean: pl.Bool,
+  int32: pl.Int32,
+  int: pl.Int64,
+  float: pl.Float64,
+  string: pl.String,
+  timestamp: pl.Datetime('ms'),
+};
+
+// On no workload was another variant measurably faster than `sink`; to compare them on another
+// machine, name them in `--engines`. They are synchronous because `collect` was slower.
+const VARIANTS = {
+  sink: (frame, output, maintainOrder) =>
+    frame.sinkCSV(output, { maintainOrder }).collectSync({ engine: 'streaming' }),
+  streaming: (frame, output) => frame.collectSync({ engine: 'streaming' }).writeCSV(output),
+  'in-memory': (frame, output) => frame.collectSync({ engine: 'in-memory' }).writeCSV(output),
+};
+
+export const version = () => pl.version;
+
+/** @param {import('./index.js').Job} job */
+export function run({ query, data, output, threads, variant = 'sink' }) {
+  // Polars reads this when its thread pool first starts.
+  process.env.POLARS_MAX_THREADS = String(threads);
+  const scan = (table) => pl.scanCSV(pathOf(table, data), { schema: schemaOf(table) });
+  if (!(variant in VARIANTS)) throw new RangeError(`Polars' variants: ${Object.keys(VARIANTS)}`);
+  VARIANTS[variant](translate(query, scan), output, 'orderBy' in query);
+}
+
+function schemaOf({ columns }) {
+  return Object.fromEntries(columns.map(({ name, type }) => [name, TYPES[type]]));
+}
+
+function translate({ from, where, join, group, select, orderBy, limit }, scan) {
+  let frame = scan(from);
+  if (where) frame = frame.filter(pl.col(where.column).gt(where.above));
+  if (join) frame = frame.join(scan(join.table), { leftOn: join.left, rightOn: join.right });
+  if (group) {
+    // Unlike Polars in Python, this binding keeps the groups in order unless told not to.
+    frame = frame
+      .groupBy(group.by, { maintainOrder: false })
+      .agg(pl.len().alias('n'), pl.col(group.sum).sum().alias('total'));
+  }
+  if (select) frame = frame.select(...select);
+  if (orderBy) {
+    frame = frame.sort({
+      by: orderBy.map((key) => key.column),
+      descending: orderBy.map((key) => key.descending),
+      nullsLast: true,
+    });
+  }
+  if (limit) frame = frame.limit(limit);
+  return frame;
+}

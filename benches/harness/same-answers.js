@@ -1,0 +1,59 @@
+// Compares results by value, since each engine spells numbers and times in its own way.
+
+import { createReadStream } from 'node:fs';
+import { createInterface } from 'node:readline';
+import { headerOf } from '../data/table.js';
+import { readCsv, withConnection } from '../engines/duckdb.js';
+import { outputColumns } from '../workloads.js';
+
+const RELATIVE_TOLERANCE = 1e-9;
+
+/** Throws unless each of `others` holds the same result of `query` as the file `reference`. */
+export async function assertSameAnswers(query, reference, others) {
+  const columns = outputColumns(query);
+  // Where the order is open, sorting by the exact columns (a group's key is among them) fixes one.
+  const exactNames = columns.filter(({ inexact }) => !inexact).map(({ name }) => name);
+  const order = query.orderBy ? '' : `ORDER BY ${exactNames}`;
+
+  await withConnection({}, async (connection) => {
+    const select = async (sql) => (await connection.runAndReadAll(sql)).getRowsJson();
+    const load = async (table, path) => {
+      await assertHeader(path, headerOf(columns));
+      const [[rows]] = await select(
+        `CREATE OR REPLACE TABLE ${table} AS FROM ${readCsv(path, columns)} ${order}`,
+      );
+      return rows;
+    };
+
+    const expectedRows = await load('expected', reference);
+    for (const path of others) {
+      const rows = await load('found', path);
+      if (rows !== expectedRows) {
+        throw new Error(`${path} has ${rows} rows, but ${reference} has ${expectedRows}`);
+      }
+      const [difference] = await select(
+        `SELECT found::VARCHAR, expected::VARCHAR FROM found POSITIONAL JOIN expected
+         WHERE ${columns.map(differs).join(' OR ')} LIMIT 1`,
+      );
+      if (difference) {
+        throw new Error(
+          `${path} has\n  ${difference[0]}\nwhere ${reference} has\n  ${difference[1]}`,
+        );
+      }
+    }
+  });
+}
+
+function differs({ name, inexact }) {
+  const [found, expected] = [`found.${name}`, `expected.${name}`];
+  const distinct = `${found} IS DISTINCT FROM ${expected}`;
+  const close = `abs(${found} - ${expected}) <= ${RELATIVE_TOLERANCE} * abs(${expected})`;
+  return inexact ? `(${distinct} AND (${close}) IS NOT TRUE)` : distinct;
+}
+
+async function assertHeader(path, expected) {
+  const input = createReadStream(path);
+  const { value: found } = await createInterface({ input })[Symbol.asyncIterator]().next();
+  input.destroy();
+  if (found !== expected) throw new Error(`${path} has the header ${found}, not ${expected}`);
+}

@@ -1,0 +1,95 @@
+// What is measured, as plain data that each engine translates into its own API.
+
+import { accounts, events } from './data/events.js';
+import { customers, orders } from './data/orders.js';
+import { columns } from './data/table.js';
+
+/**
+ * The steps that are present apply in the order listed.
+ *
+ * @typedef {object} Query
+ * @property {import('./data/table.js').Table} from
+ * @property {{ column: string, above: number }} [where]
+ * @property {{ table: import('./data/table.js').Table, left: string, right: string }} [join] Inner.
+ * @property {{ by: string[], sum: string }} [group] Gives the keys, then `n` and `total`.
+ * @property {string[]} [select]
+ * @property {{ column: string, descending: boolean }[]} [orderBy] Nulls go last. The peers do not
+ *   sort stably, so a query that is compared with them ends in a unique key.
+ * @property {number} [limit]
+ */
+
+/** The ratio that Spillway aims for: the fastest peer's time over its own. */
+export const TARGETS = { sort: 3, join: 2, group: 2, filter: 2, top: 2 };
+
+const asc = (column) => ({ column, descending: false });
+const desc = (column) => ({ column, descending: true });
+
+/** Each suite maps a number of rows to its queries by name. */
+const SUITES = {
+  orders(rows = 10_000_000) {
+    const from = orders(rows);
+    return {
+      sort: { from, orderBy: [asc('city'), asc('placed'), asc('id')] },
+      join: {
+        from,
+        join: { table: customers(rows), left: 'customer', right: 'cid' },
+        select: ['id', 'amount', 'name', 'country'],
+      },
+      group: { from, group: { by: ['customer', 'city'], sum: 'amount' } },
+      filter: {
+        from,
+        where: { column: 'amount', above: 500 },
+        group: { by: ['city'], sum: 'amount' },
+      },
+      top: { from, orderBy: [desc('amount'), asc('id')], limit: 100 },
+    };
+  },
+
+  events(rows = 3_000_000) {
+    const from = events(rows);
+    return {
+      sort: { from, orderBy: [asc('country'), desc('occurred_at'), asc('event_id')] },
+      join: {
+        from,
+        join: { table: accounts(rows), left: 'account', right: 'account_id' },
+        select: ['event_id', 'occurred_at', 'company', 'seats'],
+      },
+      group: { from, group: { by: ['account', 'path'], sum: 'bytes' } },
+      filter: {
+        from,
+        where: { column: 'duration_ms', above: 5000 },
+        group: { by: ['country', 'kind'], sum: 'cost' },
+      },
+      top: { from, orderBy: [desc('duration_ms'), asc('event_id')], limit: 100 },
+    };
+  },
+
+  // For large-sort.js: many ties, among rows whose `id` is their position, so that stability shows.
+  ties(rows = 10_000_000) {
+    const from = orders(rows, { shuffled: false });
+    return { sort: { from, orderBy: [asc('city'), desc('amount')] } };
+  },
+};
+
+export function queryFor(suite, workload, rows) {
+  if (!(suite in SUITES))
+    throw new RangeError(`unknown suite ${suite}; try ${Object.keys(SUITES)}`);
+  const queries = SUITES[suite](rows);
+  if (workload in queries) return queries[workload];
+  throw new RangeError(`unknown workload ${workload}; try ${Object.keys(queries)}`);
+}
+
+export function inputTables({ from, join }) {
+  return join ? [from, join.table] : [from];
+}
+
+/** The result's columns. A sum of floats is `inexact`: it depends on the order of addition. */
+export function outputColumns(query) {
+  const inputs = inputTables(query).flatMap((table) => table.columns);
+  const named = (name) => inputs.find((column) => column.name === name);
+  if (!query.group) return query.select?.map(named) ?? inputs;
+
+  const { type } = named(query.group.sum);
+  const [count, total] = columns({ n: 'int', total: type });
+  return [...query.group.by.map(named), count, { ...total, inexact: type === 'float' }];
+}
