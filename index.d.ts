@@ -1,1 +1,4 @@
+/// <reference types="node" />
+/// <reference lib="esnext.disposable" />
+
 export * from './dist/index.js';

@@ -103,8 +103,11 @@ export interface CsvOutput {
   null: string;
 }
 
-/** What a run is for: only its `schema` event, the count in `done`, frames of rows, or CSV. */
-export type Output = 'schema' | 'count' | 'rows' | { csv: CsvOutput };
+/**
+ * What a run is for: only its `schema` event, the count in `done`, frames of rows, or CSV.
+ * `names` is `schema` without inference: it reads a header at most, and its types mean nothing.
+ */
+export type Output = 'names' | 'schema' | 'count' | 'rows' | { csv: CsvOutput };
 
 export interface Request {
   plan: Plan;

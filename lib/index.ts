@@ -1,0 +1,17 @@
+export { open } from './database.js';
+export type { CsvOptions, Database, OpenOptions, Stats } from './database.js';
+export { SpillwayError } from './errors.js';
+export type { ErrorCode } from './errors.js';
+export { count, lit, when } from './expression/expr.js';
+export type { Columns, Condition, Expr } from './expression/expr.js';
+export type { Size } from './options.js';
+export type { JoinKind } from './plan.js';
+export type { JoinOptions } from './query/join.js';
+export { asc, desc } from './query/order.js';
+export type { Order, OrderOptions } from './query/order.js';
+export type { Grouping, Query } from './query/query.js';
+export type { Destination, WriteCsvOptions, WriteResult } from './run/csv-output.js';
+export type { Rows } from './run/row-source.js';
+export type { Progress, RunOptions } from './run/run.js';
+export { t, t as types } from './schema.js';
+export type { ColumnType, Kind, NewRow, Row, Schema, UnknownSchema } from './schema.js';

@@ -1,0 +1,95 @@
+import type { Common, Typed } from '../expression/typing.js';
+import * as check from '../options.js';
+import type { JoinKind, Plan, Step } from '../plan.js';
+import { columnName, type ColumnType, type Name } from '../schema.js';
+import type { AsSchema, ByColumn, KnownName, Nullable, Without } from './shapes.js';
+
+/** How two queries are joined. */
+export interface JoinOptions<
+  On = JoinKeys,
+  How extends JoinKind = JoinKind,
+  Suffix extends string = string,
+> {
+  /** The keys: `'id'`, `['a', 'b']`, or left names to right ones, as in `{ customer: 'cid' }`. */
+  on: On;
+  /** `'inner'` by default. `'semi'` and `'anti'` keep the left rows with and without a match. */
+  kind?: How;
+  /** Added to the name of each right column that clashes with a left one. */
+  suffix?: Suffix;
+  /** The algorithm. */
+  using?: 'hash';
+}
+
+export type JoinKeys = string | readonly string[] | Readonly<Record<string, string>>;
+
+/** `On`, with each name held to the columns that its side has. */
+export type ValidKeys<L, R, On> = On extends string
+  ? Name<L> & Name<R>
+  : On extends readonly string[]
+    ? readonly (Name<L> & Name<R>)[]
+    : ByColumn<L, On, Name<R>>;
+
+/** The keys that have one name on both sides, and so appear once. */
+type SharedKey<On> = On extends string
+  ? On
+  : On extends readonly (infer C)[]
+    ? C
+    : { [C in keyof On]: On[C] extends C ? C : never }[keyof On];
+
+type Clash<L, R, On> = Exclude<KnownName<L> & KnownName<R>, SharedKey<On>> & string;
+
+/** Makes a clash of names a compile error, unless a suffix resolves it. */
+export type NoClash<L, R, On, How, Suffix> = [How, Suffix] extends [
+  Exclude<JoinKind, 'semi' | 'anti'>,
+  '',
+]
+  ? [Clash<L, R, On>] extends [never]
+    ? unknown
+    : Record<`both sides have the column ${Clash<L, R, On>}: rename it or give a suffix`, never>
+  : unknown;
+
+/** A side's columns are null in the rows that only the other side has. */
+type Side<S, How, PaddedIn> = [How & PaddedIn] extends [never] ? S : Nullable<S>;
+
+type KeyColumn<Left, Right, How> = How extends 'inner' | 'left'
+  ? Left
+  : How extends 'right'
+    ? Right
+    : [Left, Right] extends [ColumnType<infer A, infer M>, ColumnType<infer B, infer N>]
+      ? ColumnType<Common<Typed<A> | Typed<B>>, true extends M | N ? true : false>
+      : never;
+
+type Suffixed<R, Clashing, Suffix extends string> = {
+  [C in keyof R as C extends Clashing & string ? `${C}${Suffix}` : C]: R[C];
+};
+
+export type Joined<L, R, On, How, Suffix extends string> = AsSchema<
+  [How] extends ['semi' | 'anti']
+    ? L
+    : { [C in SharedKey<On> & keyof L & keyof R]: KeyColumn<L[C], R[C], How> } & Side<
+        Without<L, SharedKey<On>>,
+        How,
+        'right' | 'full'
+      > &
+        Side<Suffixed<Without<R, SharedKey<On>>, Clash<L, R, On>, Suffix>, How, 'left' | 'full'>
+>;
+
+export function joinStep(right: Plan, options: unknown): Step {
+  const { on, kind, suffix } = check.checkOptions('join', options, {
+    on: keyPairs,
+    kind: check.oneOf('inner', 'left', 'right', 'full', 'semi', 'anti'),
+    suffix: check.string,
+    using: check.oneOf('hash'),
+  });
+  if (!on?.length) throw new TypeError('join needs at least one key in the option "on"');
+  return { join: { right, on, kind: kind ?? 'inner', suffix: suffix ?? null } };
+}
+
+function keyPairs(on: unknown, name: string): [string, string][] {
+  const shared = typeof on === 'string' ? [on] : on;
+  if (typeof shared !== 'object') {
+    throw check.wrongType(name, "a key such as 'id', ['a', 'b'] or { customer: 'cid' }", on);
+  }
+  const pairs = Array.isArray(shared) ? shared.map((key) => [key, key]) : check.entries(on, name);
+  return pairs.map(([left, right]) => [columnName(left), columnName(right)]);
+}

@@ -1,0 +1,65 @@
+import * as check from '../options.js';
+import type { Field, RowsSource } from '../plan.js';
+
+type AnyIterable<T> = Iterable<T> | AsyncIterable<T>;
+
+/** Objects for a query to read. A function is called anew for each run. */
+export type Rows<T> = AnyIterable<T> | (() => AnyIterable<T> | Promise<AnyIterable<T>>);
+
+/** One pass over the user's rows. */
+export type Pass = { rows: AnyIterable<unknown> } & (
+  | { isAsync: false; iterator: Iterator<unknown> }
+  | { isAsync: true; iterator: AsyncIterator<unknown> }
+);
+
+/** Iterators and streams that have been read. A second pass would find them empty. */
+const spent = new WeakSet<object>();
+
+/** The source of `db.from`. It sits in a plan as the engine's `RowsSource`, and hides the rows. */
+export class RowSource implements RowsSource {
+  /** Each run numbers its own. */
+  readonly inlet = 0;
+  readonly columns: Field[];
+  readonly #rows: Rows<unknown>;
+
+  constructor(rows: Rows<unknown>, columns: Field[]) {
+    this.#rows = typeof rows === 'function' ? rows : iterable(rows);
+    this.columns = columns;
+  }
+
+  get length(): number | null {
+    if (Array.isArray(this.#rows)) return this.#rows.length;
+    return this.#rows instanceof Set ? this.#rows.size : null;
+  }
+
+  toJSON(): RowsSource {
+    return { inlet: this.inlet, columns: this.columns, length: this.length };
+  }
+
+  async open(): Promise<Pass> {
+    const given = this.#rows;
+    const rows = typeof given === 'function' ? iterable(await given()) : given;
+    if (check.hasMethod(rows, 'pipe') || check.hasMethod(rows, 'getReader')) spend(rows);
+    return Symbol.asyncIterator in rows
+      ? { rows, isAsync: true, iterator: spend(rows[Symbol.asyncIterator]()) }
+      : { rows, isAsync: false, iterator: spend(rows[Symbol.iterator]()) };
+  }
+}
+
+function iterable(rows: unknown): AnyIterable<unknown> {
+  if (check.hasMethod(rows, Symbol.iterator) || check.hasMethod(rows, Symbol.asyncIterator)) {
+    return rows as AnyIterable<unknown>;
+  }
+  throw check.wrongType('the rows of from', 'an iterable or an async iterable', rows);
+}
+
+function spend<T extends object>(oneShot: T): T {
+  if (spent.has(oneShot)) {
+    throw new TypeError(
+      'an iterator or a stream can be read only once, and this one has already been read; ' +
+        'give from an array, or a function that makes a new one',
+    );
+  }
+  spent.add(oneShot);
+  return oneShot;
+}

@@ -1,0 +1,178 @@
+import { ignore } from '../errors.js';
+import { toError, type Job, type JobEvent } from '../native.js';
+import * as check from '../options.js';
+import type { Field } from '../plan.js';
+import type { Inlet } from './inlet.js';
+import { timers } from './pacing.js';
+
+/** How far a query has come. */
+export interface Progress {
+  /** Bytes read from files, out of `totalBytes`. A pass to infer types counts in both. */
+  bytesRead: number;
+  totalBytes: number;
+  rowsRead: number;
+  rowsWritten: number;
+  spilledBytes: number;
+}
+
+/** The options of all long work. */
+export interface RunOptions {
+  /** Cancels the work, which then rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** Called about ten times a second, and once on success. If it throws, the work fails. */
+  onProgress?: (progress: Progress) => void;
+}
+
+export const RUN_OPTIONS = {
+  signal(value: unknown, name: string): AbortSignal {
+    if (check.hasMethod(value, 'throwIfAborted')) return value as AbortSignal;
+    throw check.wrongType(name, 'an AbortSignal', value);
+  },
+  onProgress: check.callback,
+};
+
+const PROGRESS_INTERVAL_MS = 100;
+const BUFFER_BYTES = 512 * 1024;
+const NO_BUFFER = Buffer.alloc(0);
+
+/**
+ * One execution of a query. It answers the job's events, keeping one output ahead of its reader.
+ * Whoever starts a run must end it, with `close` or `interrupt`.
+ */
+export class Run {
+  /** The output's columns, once `read` has resolved. */
+  fields: Field[] = [];
+  /** The rows produced, once the job is done. */
+  rows = 0;
+  /** Whether the engine finished its work, even if the run was interrupted just after. */
+  isDone = false;
+  /** Why the run was cut short. */
+  interruption: { reason: unknown } | undefined;
+  /** Called on an interruption, for a reader that is waiting on something other than `read`. */
+  onInterrupt: (reason: unknown) => void = ignore;
+
+  readonly #job: Job;
+  readonly #inlets: Inlet[];
+  readonly #onProgress: RunOptions['onProgress'];
+  readonly #onClose: (() => void)[];
+  /** The engine fills one while the reader has the other. */
+  readonly #buffers = [NO_BUFFER, NO_BUFFER];
+  #outputs = 0;
+  #ahead: Promise<Uint8Array | null>;
+  #closing: Promise<void> | undefined;
+
+  constructor(job: Job, inlets: Inlet[], { signal, onProgress }: RunOptions, onClose: () => void) {
+    this.#job = job;
+    this.#inlets = inlets;
+    this.#onProgress = onProgress;
+    this.#onClose = [onClose];
+    if (signal) this.#watch(signal);
+    if (onProgress) this.#pollProgress();
+    this.#ahead = this.#readAhead();
+  }
+
+  /** The next output, which is valid until the next call, or null at the end. */
+  async read(): Promise<Uint8Array | null> {
+    const output = await this.#ahead;
+    if (this.interruption) throw this.interruption.reason;
+    if (this.#closing) return null;
+    if (output) this.#ahead = this.#readAhead();
+    else this.#reportProgress();
+    return output;
+  }
+
+  /** Ends the run once `work` settles. If anything failed, it rejects with the first failure. */
+  async closeAfter(work: Promise<unknown>): Promise<void> {
+    await work.then(
+      () => this.close(),
+      (error: unknown) => this.fail(error),
+    );
+  }
+
+  /** Ends the run, and rejects with `error` or with the interruption that led to it. */
+  async fail(error: unknown): Promise<never> {
+    await this.interrupt(error);
+    throw this.interruption!.reason;
+  }
+
+  /** Ends the run, and makes its reader fail with `reason`. */
+  interrupt(reason: unknown): Promise<void> {
+    this.interruption ??= { reason };
+    this.onInterrupt(this.interruption.reason);
+    return this.close().catch(ignore);
+  }
+
+  /** Resolves once all is freed. It rejects only if closing the user's iterator throws. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#release());
+  }
+
+  async #release(): Promise<void> {
+    for (const cleanUp of this.#onClose) cleanUp();
+    for (const inlet of this.#inlets) inlet.stop();
+    this.#job.cancel();
+    let output = await this.#ahead.catch(ignore);
+    while (output) output = await this.#nextOutput().catch(ignore);
+
+    const closed = await Promise.allSettled(this.#inlets.map((inlet) => inlet.close()));
+    for (const outcome of closed) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  #readAhead(): Promise<Uint8Array | null> {
+    const output = this.#nextOutput();
+    output.catch(ignore);
+    return output;
+  }
+
+  async #nextOutput(): Promise<Uint8Array | null> {
+    const slot = this.#outputs % 2;
+    // A small result gets by on a buffer of its own size; a long one is worth larger ones.
+    let buffer = this.#reserve(slot, this.#outputs++ < 2 ? 0 : BUFFER_BYTES);
+    for (;;) {
+      const event = JSON.parse(await this.#job.next(buffer)) as JobEvent;
+      if ('output' in event) return buffer.subarray(0, event.output);
+      if ('error' in event) throw toError(event.error);
+      if ('done' in event) {
+        this.rows = event.done.rows;
+        this.isDone = true;
+        return null;
+      }
+      if ('input' in event) this.#feed(event.input);
+      else if ('grow' in event) buffer = this.#reserve(slot, event.grow);
+      else this.fields = event.schema;
+    }
+  }
+
+  #reserve(slot: number, bytes: number): Buffer {
+    if (this.#buffers[slot]!.length < bytes) this.#buffers[slot] = Buffer.allocUnsafeSlow(bytes);
+    return this.#buffers[slot]!;
+  }
+
+  #feed(inlet: number): void {
+    const supply = (frame: Uint8Array | null) => this.#job.supply(inlet, frame);
+    this.#inlets[inlet]!.feed(supply).catch((error: unknown) => this.interrupt(error));
+  }
+
+  #watch(signal: AbortSignal): void {
+    // Unlike a plain listener, this one cannot be silenced by `stopImmediatePropagation`.
+    const { addAbortListener } = process.getBuiltinModule('node:events');
+    const listener = addAbortListener(signal, () => void this.interrupt(signal.reason));
+    this.#onClose.push(() => listener[Symbol.dispose]());
+  }
+
+  #pollProgress(): void {
+    const timer = timers.setInterval(() => {
+      try {
+        this.#reportProgress();
+      } catch (error) {
+        void this.interrupt(error);
+      }
+    }, PROGRESS_INTERVAL_MS);
+    timer.unref();
+    this.#onClose.push(() => timers.clearInterval(timer));
+  }
+
+  #reportProgress(): void {
+    this.#onProgress?.call(undefined, JSON.parse(this.#job.progress()) as Progress);
+  }
+}
