@@ -1,0 +1,74 @@
+import type { Command } from 'commander';
+import { asc, desc } from '../../index.js';
+import { transform } from '../files.js';
+import { addFileFlags, listOf, selectOption, wholeNumber, type FileFlags } from '../flags.js';
+import { TextTable } from '../text-table.js';
+
+interface Key {
+  column: string;
+  direction: typeof asc;
+  nulls: 'first' | 'last';
+}
+
+interface SortFlags extends FileFlags {
+  by: Key[];
+  select?: string[];
+  limit?: number;
+}
+
+export function addSort(program: Command): void {
+  const command = orderingCommand(program, 'sort').description(
+    'sort a file by the values of some columns',
+  );
+  addFileFlags(command, [
+    'orders.csv --by city,placed:desc --memory 64MiB -o sorted.csv',
+    '- --by score:desc:nulls-first --null NA < results.csv',
+  ]);
+}
+
+export function addTop(program: Command): void {
+  const command = orderingCommand(program, 'top')
+    .description('give the first rows of a sort, without sorting the rest')
+    .option('-n, --limit <rows>', 'how many rows', wholeNumber, 10);
+  addFileFlags(command, ['orders.csv --by amount:desc -n 100']);
+}
+
+function orderingCommand(program: Command, name: string): Command {
+  return program
+    .command(name)
+    .argument('<file>', 'a CSV file, or - for standard input')
+    .requiredOption(
+      '-b, --by <keys>',
+      'columns, each as name[:asc|:desc][:nulls-first|:nulls-last]',
+      listOf(parseKey),
+    )
+    .addOption(selectOption())
+    .action(sort);
+}
+
+function parseKey(text: string): Key {
+  const [, column, direction, nulls] = /^(.*?)(?::(asc|desc))?(?::nulls-(first|last))?$/s.exec(
+    text,
+  )!;
+  return {
+    column: column!,
+    direction: direction === 'desc' ? desc : asc,
+    nulls: nulls === 'first' ? 'first' : 'last',
+  };
+}
+
+function sort(input: string, flags: SortFlags): Promise<void> {
+  return transform(flags, [input], async (files) => {
+    const table = await TextTable.read(
+      files,
+      input,
+      flags.by.map(({ column }) => column),
+    );
+    const order = flags.by.map(({ column, direction, nulls }) =>
+      direction(table.key(column, table.types[column]!), { nulls }),
+    );
+    const sorted = table.query.orderBy(...order);
+    const wanted = flags.limit === undefined ? sorted : sorted.limit(flags.limit);
+    return wanted.select(...(flags.select ?? table.columns));
+  });
+}

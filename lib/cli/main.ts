@@ -1,0 +1,51 @@
+#!/usr/bin/env node
+
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { addDemo } from './commands/demo.js';
+import { addGroup } from './commands/group.js';
+import { addJoin } from './commands/join.js';
+import { addSort, addTop } from './commands/sort.js';
+import { Interrupted } from './session.js';
+
+const EXIT_FAILURE = 1;
+const EXIT_USAGE = 2;
+
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+
+const program = new Command('spillway')
+  .description('Sort, join and group CSV files of any size, within a memory budget.')
+  .version(version)
+  .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) })
+  .exitOverride();
+
+for (const add of [addSort, addTop, addJoin, addGroup, addDemo]) add(program);
+
+// A reader such as `head` closes the pipe once it has what it wants.
+process.stdout.on('error', (error) => {
+  if (!isClosedPipe(error)) process.exitCode = EXIT_FAILURE;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+/** Tells the user what they do not know already, and gives the exit code. */
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+  if (error instanceof Interrupted) return error.exitCode;
+  if (isClosedPipe(error)) return 0;
+  complain(error instanceof Error ? error.message : String(error));
+  return error instanceof TypeError || error instanceof RangeError ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+function isClosedPipe(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  return (error as NodeJS.ErrnoException).code === 'EPIPE' || isClosedPipe(error.cause);
+}
+
+function complain(message: string): void {
+  console.error(`spillway: ${message.trim().replaceAll(/\s*\n\s*/g, ' ')}`);
+}

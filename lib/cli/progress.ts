@@ -1,0 +1,48 @@
+import type { Progress, RunOptions } from '../index.js';
+
+const MIB = 2 ** 20;
+
+export function mebibytes(bytes: number): string {
+  return `${figure(Math.round(bytes / MIB))} MiB`;
+}
+
+export function figure(value: number): string {
+  return value.toLocaleString('en-US');
+}
+
+/** Runs `work` under a progress bar on standard error, if that is a terminal. */
+export async function withProgress<T>(
+  label: string,
+  signal: AbortSignal,
+  work: (options: RunOptions) => Promise<T>,
+): Promise<T> {
+  if (!process.stderr.isTTY) return work({ signal });
+
+  const { SingleBar, Presets } = await import('cli-progress');
+  const bar = new SingleBar(
+    { format: `${label} {bar} {status}`, barsize: 20, clearOnComplete: true, linewrap: true },
+    Presets.shades_classic,
+  );
+  bar.start(1, 0, { status: '' });
+  try {
+    return await work({
+      signal,
+      onProgress: (progress) => bar.update(fraction(progress), { status: status(progress) }),
+    });
+  } finally {
+    bar.stop();
+  }
+}
+
+function fraction({ bytesRead, totalBytes }: Progress): number {
+  return totalBytes > 0 ? bytesRead / totalBytes : 0;
+}
+
+function status({ bytesRead, spilledBytes, rowsWritten }: Progress): string {
+  const parts = [
+    bytesRead > 0 && `${mebibytes(bytesRead)} read`,
+    spilledBytes > 0 && `${mebibytes(spilledBytes)} spilled`,
+    rowsWritten > 0 && `${figure(rowsWritten)} rows out`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
