@@ -60,7 +60,7 @@ function evaluate<T>(
     trace.unused.delete(node);
     return node;
   });
-  if (droppedCondition(trace, scope) && !review().isComplete) {
+  if (droppedCondition(trace, scope) && !review().explainsUnused) {
     throw new TypeError(
       `${step}'s callback built a condition and did not use it, as &&, === and ? : do; ` +
         'write x.and(y), x.eq(y) or when(condition, a, b)',

@@ -16,8 +16,8 @@ import type { Misuse } from './operator-error.js';
 
 export interface Review {
   finding?: { misuse: Misuse; code: string };
-  /** False if expressions went where they could not be followed, such as into a helper. */
-  isComplete: boolean;
+  /** Whether the source can account for a condition that was built and not used. */
+  explainsUnused: boolean;
 }
 
 export function reviewFunction(
@@ -27,14 +27,22 @@ export function reviewFunction(
 ): Review {
   const flow = new Flow(text, builders);
   flow.enter(node, ['row'], new Scope());
-  return flow.review;
+  const { finding, losesTrack, storesExpressions, chooses } = flow;
+  return { finding, explainsUnused: !losesTrack || (storesExpressions && chooses) };
 }
 
 const EQUALITIES = new Set(['==', '!=', '===', '!==']);
 const LOGICAL_ASSIGNMENTS = new Set(['&&=', '||=', '??=']);
 
 class Flow {
-  readonly review: Review = { isComplete: true };
+  finding: Review['finding'];
+  /** Expressions went where they cannot be followed, such as into a helper. */
+  losesTrack = false;
+  /** With `chooses`, this marks a callback that builds several expressions and picks among them. */
+  storesExpressions = false;
+  /** An ordinary value decides what runs, or which property is read. */
+  chooses = false;
+
   readonly #text: string;
   readonly #builders: ReadonlySet<string>;
   /** What each visited node turned out to be. */
@@ -63,8 +71,7 @@ class Flow {
       case 'Identifier':
         return scope.get(node.name);
       case 'MemberExpression':
-        this.#visit(node.property, scope);
-        return propertyOf(this.#visit(node.object, scope), keyOf(node.property, node.computed));
+        return this.#member(node, scope);
       case 'CallExpression':
         return this.#call(node, scope);
       case 'ChainExpression':
@@ -113,7 +120,7 @@ class Flow {
       case 'ArrowFunctionExpression':
       case 'FunctionExpression':
       case 'FunctionDeclaration':
-        this.review.isComplete = false;
+        this.losesTrack = true;
         return this.enter(node, [], scope);
       case 'CatchClause': {
         const inner = new Scope(scope);
@@ -121,7 +128,7 @@ class Flow {
         return this.#visit(node.body, inner);
       }
       case 'ForOfStatement':
-        this.review.isComplete = false;
+        this.losesTrack = true;
         return this.#visitChildren(node, new Scope(scope));
       case 'BlockStatement':
       case 'ForInStatement':
@@ -137,12 +144,20 @@ class Flow {
     }
   }
 
+  #member(node: ast.MemberExpression, scope: Scope): Known {
+    const owner = this.#visit(node.object, scope);
+    const key = keyOf(node.property, node.computed);
+    this.#visit(node.property, scope);
+    if (owner instanceof Map && key === undefined) this.storesExpressions = this.chooses = true;
+    return propertyOf(owner, key);
+  }
+
   #call(node: ast.CallExpression, scope: Scope): Known {
     const callee = this.#visit(node.callee, scope);
     const args = node.arguments.map((argument) => this.#visit(argument, scope));
     if (callee === 'expr' || this.#builders.has(calleeName(node))) return 'expr';
     if (!args.some(holdsExpressions)) return callee === 'derived' ? 'derived' : 'other';
-    this.review.isComplete = false;
+    this.losesTrack = true;
     return 'derived';
   }
 
@@ -182,11 +197,14 @@ class Flow {
       right !== 'other' &&
       calleeName(node.right) !== 'lit';
     if (joinsHelpers || (!isChoice && this.#decides(node.left))) this.#report(operator, node);
+    this.chooses ||= left === 'other' && right !== 'other';
     return either(left, right);
   }
 
   #checkBranch(test: ast.AnyNode | null | undefined): void {
-    if (test && this.#decides(test)) this.#report('branch', test);
+    if (!test) return;
+    if (this.#decides(test)) this.#report('branch', test);
+    this.chooses ||= this.#known.get(test) === 'other';
   }
 
   /** Whether the truth of a visited node can come down to that of an expression. */
@@ -198,6 +216,7 @@ class Flow {
   #bind(target: ast.Pattern, value: Known, scope: Scope, how: 'declare' | 'assign'): void {
     switch (target.type) {
       case 'Identifier':
+        this.storesExpressions ||= value !== 'row' && holdsExpressions(value);
         return scope[how](target.name, value);
       case 'AssignmentPattern':
         this.#visit(target.right, scope);
@@ -216,7 +235,7 @@ class Flow {
       case 'MemberExpression': {
         const owner = this.#visit(target.object, scope);
         if (owner instanceof Map) owner.clear();
-        this.review.isComplete = false;
+        this.losesTrack = true;
       }
     }
   }
@@ -235,7 +254,7 @@ class Flow {
   }
 
   #report(misuse: Misuse, { start, end }: ast.AnyNode): void {
-    this.review.finding ??= { misuse, code: this.#text.slice(start, end).replaceAll(/\s+/g, ' ') };
+    this.finding ??= { misuse, code: this.#text.slice(start, end).replaceAll(/\s+/g, ' ') };
   }
 }
 

@@ -17,7 +17,7 @@ const reviews = new Memo<Review>();
 export function reviewSource(source: string, builders: ReadonlySet<string>): Review {
   return reviews.get(`${[...builders].join()} ${source}`, () => {
     const parsed = parseFunction(source);
-    if (!parsed) return { isComplete: false };
+    if (!parsed) return { explainsUnused: false };
     const { reviewFunction } = require('./flow.js') as typeof import('./flow.js');
     return reviewFunction(parsed.node, parsed.text, builders);
   });
