@@ -1,0 +1,79 @@
+//! The aggregate functions, each as folds and an expression over their results.
+
+use serde::Deserialize;
+use spillway_page::{Result, Type, error};
+
+use super::Fold;
+use crate::expr::{Expr, Operation};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Function {
+    Count,
+    Sum,
+    Mean,
+    Min,
+    Max,
+}
+
+/// The folds that a group-by needs, each once.
+pub struct Folds {
+    key_columns: usize,
+    folds: Vec<(Fold, Expr)>,
+}
+
+impl Folds {
+    pub fn new(key_columns: usize) -> Self {
+        Self { key_columns, folds: Vec::new() }
+    }
+
+    /// Each fold, with the expression over the input that feeds it.
+    pub fn finish(self) -> Vec<(Fold, Expr)> {
+        self.folds
+    }
+
+    /// The function's value, as an expression over the output of [`aggregate`](super::aggregate).
+    pub fn apply(&mut self, function: Function, operand: Option<Expr>) -> Result<Expr> {
+        let operand = operand.unwrap_or_else(|| Expr::int(1));
+        match function {
+            Function::Count => self.count(operand),
+            Function::Min => Ok(self.fold(Fold::Min, operand)),
+            Function::Max => Ok(self.fold(Fold::Max, operand)),
+            Function::Mean => {
+                let sum = self.wide_sum("mean", operand.clone())?;
+                Expr::call(Operation::Div, vec![sum, self.count(operand)?])
+            }
+            Function::Sum => match (operand.ty, self.wide_sum("sum", operand)?) {
+                (Type::BigInt, sum) => sum.cast(Type::BigInt),
+                (Type::Int32 | Type::Int | Type::Null, sum) => sum.cast(Type::Int),
+                (_, sum) => Ok(sum.checked()),
+            },
+        }
+    }
+
+    fn count(&mut self, operand: Expr) -> Result<Expr> {
+        let is_present = |operand| Expr::call(Operation::Not, vec![Expr::call(Operation::IsNull, vec![operand])?]);
+        let ones = if operand.nullable { is_present(operand)?.cast(Type::Int)? } else { Expr::int(1) };
+        Expr::call(Operation::Coalesce, vec![self.fold(Fold::Sum, ones), Expr::int(0)])
+    }
+
+    /// Integers add up in 128 bits, so that whether a sum overflows does not depend on its order.
+    fn wide_sum(&mut self, name: &str, operand: Expr) -> Result<Expr> {
+        let wide = match operand.ty {
+            Type::Null => Type::decimal(0),
+            ty if ty.is_float() => Type::Float,
+            ty => Type::decimal(ty.exact_scale().ok_or_else(|| error!(Type, "{name} needs numbers, not {operand}"))?),
+        };
+        Ok(self.fold(Fold::Sum, operand.cast(wide)?))
+    }
+
+    fn fold(&mut self, fold: Fold, input: Expr) -> Expr {
+        let (ty, nullable, name) = (input.ty, input.nullable || self.key_columns == 0, input.subject());
+        let wanted = (fold, input);
+        let index = self.folds.iter().position(|known| *known == wanted).unwrap_or_else(|| {
+            self.folds.push(wanted);
+            self.folds.len() - 1
+        });
+        Expr::column(self.key_columns + index, &name, ty, nullable)
+    }
+}

@@ -1,0 +1,80 @@
+//! Casts. A value that the new type cannot hold is an error, except that floats take the nearest
+//! and a timestamp gives its date.
+
+use spillway_page::text::{format_column, parse_column};
+use spillway_page::{Column, Error, MAX_SAFE_INTEGER, Result, Type, error};
+
+use super::Expr;
+use super::kernel::{collect, collect_checked, collect_exact, show, with_exact};
+
+/// Casts the value of `operand`.
+pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
+    let (from, nulls) = (operand.ty, column.nulls.clone());
+    let misfit = |row| misfit(column, operand, to, row);
+    match (from, to) {
+        (Type::Null, _) => Column::all_null(to, column.rows()),
+        (Type::String, _) => from_text(column, operand, to),
+        (_, Type::String) => format_column(column, from),
+        (Type::Boolean | Type::Int32, Type::Int) | (Type::Int32 | Type::Int, Type::BigInt) | (Type::Float32, Type::Float) => {
+            Ok(column.clone())
+        }
+        (Type::Float, Type::Float32) => {
+            let narrowed = |&value: &f64| Some(f64::from(value as f32)).filter(|near| near.is_finite() == value.is_finite());
+            collect_checked(column.floats().iter().map(narrowed), nulls, misfit)
+        }
+        (Type::Float32 | Type::Float, Type::Decimal { .. }) => {
+            parse_column(&format_column(column, from)?, to)?.map_err(|failed| misfit(failed.row))
+        }
+        (Type::Float32 | Type::Float, _) => {
+            let whole = |&value: &f64| (value.fract() == 0.0).then_some(value as i128);
+            collect_exact(column.floats().iter().map(whole), to, nulls, misfit)
+        }
+        (Type::Decimal { scale, .. }, Type::Float) if scale <= 22 && are_safe(column.wides()) => {
+            // Both sides are exact, so the quotient is the nearest float.
+            let power = 10i128.pow(scale.into()) as f64;
+            collect(column.wides().iter().map(|&value| value as i64 as f64 / power), nulls)
+        }
+        (Type::Decimal { .. }, Type::Float32 | Type::Float) => from_text(&format_column(column, from)?, operand, to),
+        (_, Type::Float) => collect(column.ints().iter().map(|&value| value as f64), nulls),
+        (_, Type::Float32) => collect(column.ints().iter().map(|&value| f64::from(value as f32)), nulls),
+        (Type::Timestamp { unit }, Type::Date) => {
+            collect(column.ints().iter().map(|value| value.div_euclid(unit.per_day())), nulls)
+        }
+        _ => with_exact!(column, |values| match rescaling(from, to) {
+            (1, 1) => collect_exact(values.map(Some), to, nulls, misfit),
+            (times, 1) => collect_exact(values.map(|value| value.checked_mul(times)), to, nulls, misfit),
+            (_, over) => collect_exact(values.map(|value| (value % over == 0).then(|| value / over)), to, nulls, misfit),
+        }),
+    }
+}
+
+/// Fails if the value of `check` is outside the range of its type.
+pub fn check(column: Column, check: &Expr) -> Result<Column> {
+    let misfit = |row| misfit(&column, check, check.ty, row);
+    with_exact!(column, |values| collect_exact(values.map(Some), check.ty, column.nulls.clone(), misfit))
+}
+
+/// What a stored value is multiplied and divided by. At least one of the two is 1.
+pub fn rescaling(from: Type, to: Type) -> (i128, i128) {
+    let units = |ty: Type| match ty {
+        Type::Timestamp { unit } if from.is_time() && to.is_time() => unit.per_day().into(),
+        _ => 10i128.pow(ty.exact_scale().unwrap_or(0).into()),
+    };
+    ((units(to) / units(from)).max(1), (units(from) / units(to)).max(1))
+}
+
+fn are_safe(values: &[i128]) -> bool {
+    values.iter().all(|value| value.unsigned_abs() <= MAX_SAFE_INTEGER as u128)
+}
+
+fn from_text(texts: &Column, operand: &Expr, to: Type) -> Result<Column> {
+    let parsed = parse_column(texts, to)?.map_err(|misfit| misfit.error.in_column(&operand.subject()))?;
+    if parsed.nulls.is_some() && !operand.nullable {
+        return Err(error!(BadInput, "expected {to}, found a blank").in_column(&operand.subject()));
+    }
+    Ok(parsed)
+}
+
+fn misfit(column: &Column, operand: &Expr, to: Type, row: usize) -> Error {
+    error!(Overflow, "{} does not fit {to}", show(column, operand.ty, row)).in_column(&operand.subject())
+}

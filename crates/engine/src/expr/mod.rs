@@ -1,0 +1,179 @@
+//! Typed expressions, evaluated a column at a time. Nulls follow SQL.
+//!
+//! An expression can only be made well typed: the constructors check their operands, and put in
+//! the casts that bring them to one layout.
+
+mod arithmetic;
+mod cast;
+mod compare;
+mod kernel;
+mod literal;
+mod logic;
+mod rounding;
+mod typing;
+
+use std::fmt;
+
+use serde::Deserialize;
+use spillway_page::{Batch, Buffer, Column, Result, Type};
+
+use compare::ValueSet;
+use literal::Constant;
+pub use literal::Literal;
+pub use typing::common_type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Operation {
+    Eq,
+    Ne,
+    Lt,
+    Lte,
+    Gt,
+    Gte,
+    Is,
+    IsNull,
+    Not,
+    And,
+    Or,
+    When,
+    Coalesce,
+    Add,
+    Sub,
+    Mul,
+    Mod,
+    Div,
+    Pow,
+    Sqrt,
+    Abs,
+    Round,
+    Floor,
+    Ceil,
+}
+
+impl Operation {
+    /// Whether some values make it an error.
+    pub fn can_fail(self) -> bool {
+        use Operation::*;
+        matches!(self, Add | Sub | Mul | Abs | Round | Floor | Ceil)
+    }
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub ty: Type,
+    pub nullable: bool,
+    kind: Kind,
+    operands: Vec<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind {
+    Column { index: usize, name: String },
+    Constant(Constant),
+    Call(Operation),
+    Cast,
+    /// Fails on a value outside its type's range.
+    Check,
+    In(ValueSet),
+}
+
+impl Expr {
+    pub fn column(index: usize, name: &str, ty: Type, nullable: bool) -> Self {
+        Self { ty, nullable, kind: Kind::Column { index, name: name.to_owned() }, operands: Vec::new() }
+    }
+
+    /// A node that is null where any operand is.
+    fn over(kind: Kind, ty: Type, operands: Vec<Self>) -> Self {
+        Self { ty, nullable: operands.iter().any(|operand| operand.nullable), kind, operands }
+    }
+
+    /// The input column that this is, if it is no more than that.
+    pub fn as_column(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Column { index, .. } => Some(index),
+            _ => None,
+        }
+    }
+
+    fn visit<'a>(&'a self, each: &mut impl FnMut(&'a Self)) {
+        each(self);
+        self.operands.iter().for_each(|operand| operand.visit(each));
+    }
+
+    /// The input columns that the expression reads.
+    pub fn columns(&self) -> Vec<usize> {
+        let mut columns = Vec::new();
+        self.visit(&mut |node| columns.extend(node.as_column()));
+        columns.sort_unstable();
+        columns.dedup();
+        columns
+    }
+
+    /// How many columns evaluating it makes.
+    pub fn operations(&self) -> usize {
+        let mut count = 0;
+        self.visit(&mut |node| count += usize::from(node.as_column().is_none()));
+        count
+    }
+
+    /// The name of the first column in the expression, for error messages.
+    pub fn subject(&self) -> String {
+        let mut subject = None;
+        self.visit(&mut |node| {
+            if let Kind::Column { name, .. } = &node.kind {
+                subject.get_or_insert(name);
+            }
+        });
+        subject.cloned().unwrap_or_default()
+    }
+
+    pub fn evaluate(&self, batch: &Batch) -> Result<Column> {
+        use Operation::*;
+        let operand = |index: usize| self.operands[index].evaluate(batch);
+        match &self.kind {
+            Kind::Column { index, .. } => Ok(batch.columns[*index].clone()),
+            Kind::Constant(constant) => constant.repeat(self.ty, batch.rows),
+            Kind::Cast => cast::cast(&operand(0)?, &self.operands[0], self.ty),
+            Kind::Check => cast::check(operand(0)?, self),
+            Kind::In(set) => set.contains(operand(0)?, self.operands[0].ty),
+            Kind::Call(operation) => match operation {
+                Eq | Ne | Lt | Lte | Gt | Gte => compare::compare(*operation, &operand(0)?, &operand(1)?),
+                Is => compare::is(&operand(0)?, &operand(1)?),
+                IsNull => logic::is_null(&operand(0)?),
+                Not => logic::not(&operand(0)?),
+                And | Or => logic::connect(*operation == Or, &self.operands, batch),
+                When => logic::when(&self.operands, batch),
+                Coalesce => logic::coalesce(&self.operands, batch),
+                Add | Sub | Mul | Mod | Div | Pow => arithmetic::binary(*operation, &operand(0)?, &operand(1)?, self),
+                Sqrt | Abs => arithmetic::unary(*operation, &operand(0)?, self),
+                Round | Floor | Ceil => rounding::round(*operation, &operand(0)?, self),
+            },
+        }
+    }
+
+    /// The rows for which a boolean expression is true, not false or null.
+    pub fn rows_where_true(&self, batch: &Batch) -> Result<Buffer<u32>> {
+        let column = self.evaluate(batch)?;
+        let values = column.ints();
+        Buffer::indexes_where(values.len(), |row| values[row] != 0)
+    }
+}
+
+/// Describes the expression in an error message.
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.kind, self.subject()) {
+            (Kind::Column { name, .. }, _) => write!(f, "column {name:?} ({})", self.ty),
+            (Kind::Constant(constant), _) => write!(f, "{constant} ({})", self.ty),
+            (_, subject) if subject.is_empty() => write!(f, "an expression ({})", self.ty),
+            (_, subject) => write!(f, "an expression of {subject:?} ({})", self.ty),
+        }
+    }
+}

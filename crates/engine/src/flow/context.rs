@@ -1,0 +1,123 @@
+//! What all the operators of one query share.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::task::Poll;
+
+use async_task::Task;
+use serde::Serialize;
+use spillway_page::memory::Account;
+use spillway_page::{Disk, Error, Result, Spiller, error};
+
+const MIB: usize = 1 << 20;
+
+pub type Work = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
+
+/// Runs a query's futures, each poll as a step of its memory account.
+pub trait Executor: Send + Sync {
+    fn spawn(&self, work: Work) -> Task<Result<()>>;
+}
+
+/// The sizes that follow from a budget.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub budget: usize,
+    /// How many morsels are worked on at once.
+    pub lanes: usize,
+    /// The size of a morsel: small enough to stay in a core's cache on its way through.
+    pub batch_bytes: usize,
+    pub page_bytes: usize,
+}
+
+impl Sizes {
+    pub fn new(budget: usize, threads: usize) -> Self {
+        let lanes = threads.min(budget / (5 * MIB)).max(1);
+        let batch_bytes = (budget / lanes / 128).clamp(64 << 10, 128 << 10);
+        let page_bytes = (budget / 1024).next_power_of_two().clamp(16 << 10, 64 << 10);
+        Self { budget, lanes, batch_bytes, page_bytes }
+    }
+
+    /// What the batches in flight take, at the most that is usual.
+    pub(crate) fn scratch_bytes(&self) -> usize {
+        self.lanes * self.batch_bytes * 12
+    }
+
+    /// Records address their bytes with 32 bits, which caps a row whatever the budget.
+    pub fn max_row_bytes(&self) -> usize {
+        (self.budget / 4).min(512 * MIB)
+    }
+
+    /// The error for a row longer than [`Sizes::max_row_bytes`].
+    pub fn oversized_row(&self, bytes: usize) -> Error {
+        let (needed, budget) = ((4 * bytes).div_ceil(MIB), self.budget / MIB);
+        if bytes > 512 * MIB {
+            return error!(Limit, "a row of {bytes} bytes is over the limit of 512 MiB");
+        }
+        error!(
+            Limit,
+            "a row of {bytes} bytes needs a memory budget of at least {needed} MiB, \
+             and this one is {budget} MiB"
+        )
+    }
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    pub bytes_read: AtomicU64,
+    pub total_bytes: AtomicU64,
+    pub rows_read: AtomicU64,
+    pub rows_written: AtomicU64,
+    pub spilled_bytes: Arc<AtomicU64>,
+}
+
+pub struct Context {
+    pub sizes: Sizes,
+    pub progress: Arc<Progress>,
+    pub(super) account: Arc<Account>,
+    pub(super) morsels: AtomicU64,
+    disk: Arc<Disk>,
+    executor: Arc<dyn Executor>,
+}
+
+impl Context {
+    pub fn new(
+        sizes: Sizes,
+        progress: Arc<Progress>,
+        account: Arc<Account>,
+        disk: Arc<Disk>,
+        executor: Arc<dyn Executor>,
+    ) -> Arc<Self> {
+        Arc::new(Self { sizes, progress, account, morsels: 0.into(), disk, executor })
+    }
+
+    pub(crate) fn spiller(&self) -> Spiller {
+        Spiller::new(self.disk.clone(), self.progress.spilled_bytes.clone())
+    }
+
+    /// Runs `work` for every lane at once. The first failure cancels the others.
+    pub(crate) async fn on_each_lane<F>(&self, work: impl Fn(usize) -> F) -> Result<()>
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let spawn = |lane| self.executor.spawn(Box::pin(work(lane)));
+        let mut running: Vec<_> = (0..self.sizes.lanes).map(spawn).collect();
+        let mut outcome = Ok(());
+        std::future::poll_fn(|waker| {
+            running.retain_mut(|task| match Pin::new(task).poll(waker) {
+                Poll::Ready(ended) => {
+                    outcome = outcome.clone().and(ended);
+                    false
+                }
+                Poll::Pending => true,
+            });
+            if running.is_empty() || outcome.is_err() { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+        for task in running {
+            task.cancel().await;
+        }
+        outcome
+    }
+}

@@ -1,0 +1,20 @@
+//! What every other crate stands on: types, column batches, records, the memory pool and runs.
+
+mod batch;
+mod column;
+mod disk;
+mod error;
+pub mod memory;
+pub mod padded;
+pub mod record;
+mod run;
+pub mod text;
+mod types;
+
+pub use batch::Batch;
+pub use column::{Column, NullFlags, Span, Texts, TextsBuilder, Values};
+pub use disk::Disk;
+pub use error::{Code, Error, Result};
+pub use memory::Buffer;
+pub use run::{Run, RunWriter, Spiller};
+pub use types::{Field, MAX_PRECISION, MAX_SAFE_INTEGER, TimeUnit, Type};

@@ -1,0 +1,170 @@
+//! A vector in pool memory.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+
+use super::block::Block;
+use crate::Result;
+use crate::padded::PADDING;
+
+/// Like a `Vec`, but growing can fail, and [`PADDING`] usable bytes always follow its capacity.
+///
+/// Its spare room holds stale values, never uninitialised ones. So a hot loop takes the room with
+/// [`Buffer::spare`], fills it as a plain slice, and calls [`Buffer::advance`].
+pub struct Buffer<T> {
+    block: Block,
+    len: usize,
+    item: PhantomData<T>,
+}
+
+impl<T> Default for Buffer<T> {
+    fn default() -> Self {
+        Self { block: Block::Heap(Vec::new()), len: 0, item: PhantomData }
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    pub fn with_capacity(capacity: usize) -> Result<Self> {
+        let block = Block::new(capacity * size_of::<T>() + PADDING)?;
+        Ok(Self { block, len: 0, item: PhantomData })
+    }
+
+    /// `len` arbitrary values, for the caller to overwrite.
+    pub fn stale(len: usize) -> Result<Self> {
+        Ok(Self { len, ..Self::with_capacity(len)? })
+    }
+
+    pub fn filled(value: T, len: usize) -> Result<Self> {
+        let mut buffer = Self::stale(len)?;
+        buffer.fill(value);
+        Ok(buffer)
+    }
+
+    #[inline(always)]
+    pub fn collect(values: impl ExactSizeIterator<Item = T>) -> Result<Self> {
+        let mut buffer = Self::stale(values.len())?;
+        buffer.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        Ok(buffer)
+    }
+
+    #[inline(always)]
+    pub fn try_collect(values: impl ExactSizeIterator<Item = Result<T>>) -> Result<Self> {
+        let mut buffer = Self::stale(values.len())?;
+        for (slot, value) in buffer.iter_mut().zip(values) {
+            *slot = value?;
+        }
+        Ok(buffer)
+    }
+
+    /// The bytes of memory that the buffer takes.
+    #[inline(always)]
+    pub fn footprint(&self) -> usize {
+        self.block.bytes().len()
+    }
+
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.footprint().saturating_sub(PADDING) / size_of::<T>()
+    }
+
+    /// The values, then the spare room and the padding.
+    #[inline(always)]
+    pub fn padded(&self) -> &[T] {
+        bytemuck::cast_slice(self.block.bytes())
+    }
+
+    #[inline(always)]
+    pub fn padded_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(self.block.bytes_mut())
+    }
+
+    /// Room after the values for at least `additional` more, and the padding.
+    #[inline(always)]
+    pub fn spare(&mut self, additional: usize) -> Result<&mut [T]> {
+        let len = self.len;
+        if (len + additional) * size_of::<T>() + PADDING > self.footprint() {
+            self.reserve_total((len + additional).max(2 * len))?;
+        }
+        Ok(&mut self.padded_mut()[len..])
+    }
+
+    /// Grows, if need be, to hold `capacity` values and no more than that.
+    #[cold]
+    pub fn reserve_total(&mut self, capacity: usize) -> Result<()> {
+        if capacity * size_of::<T>() + PADDING > self.footprint() {
+            let mut grown = Self::with_capacity(capacity)?;
+            grown.len = self.len;
+            grown.copy_from_slice(self);
+            *self = grown;
+        }
+        Ok(())
+    }
+
+    /// Takes `count` values of the spare room into the buffer.
+    #[inline(always)]
+    pub fn advance(&mut self, count: usize) {
+        self.len += count;
+        debug_assert!(self.len <= self.capacity());
+    }
+
+    #[inline(always)]
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, value: T) -> Result<()> {
+        self.spare(1)?[0] = value;
+        self.len += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn extend(&mut self, values: &[T]) -> Result<()> {
+        self.spare(values.len())?[..values.len()].copy_from_slice(values);
+        self.len += values.len();
+        Ok(())
+    }
+
+    /// Grows to `len` values, the new ones being `value`.
+    pub fn grow(&mut self, len: usize, value: T) -> Result<()> {
+        let added = len - self.len;
+        self.spare(added)?[..added].fill(value);
+        self.len = len;
+        Ok(())
+    }
+}
+
+impl Buffer<u32> {
+    /// The indexes below `len` that `keep` accepts.
+    #[inline(always)]
+    pub fn indexes_where(len: usize, mut keep: impl FnMut(usize) -> bool) -> Result<Self> {
+        let mut indexes = Self::with_capacity(len)?;
+        let (slots, mut kept) = (indexes.padded_mut(), 0);
+        for index in 0..len {
+            slots[kept] = index as u32;
+            kept += usize::from(keep(index));
+        }
+        indexes.len = kept;
+        Ok(indexes)
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.padded()[..self.len]
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        let len = self.len;
+        &mut self.padded_mut()[..len]
+    }
+}

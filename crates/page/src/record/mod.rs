@@ -1,0 +1,14 @@
+//! Rows as bytes, for everything that sorts, hashes or spills them.
+//!
+//! A record is its key, then its payload, then the length of its key. Keys compare as bytes in
+//! the order of their values, and none is a prefix of another.
+
+mod decode;
+mod encode;
+pub mod key;
+mod layout;
+mod records;
+
+pub use decode::Rows;
+pub use layout::{KeyPart, Layout, Position};
+pub use records::{Records, RecordsBuilder, RecordsView};

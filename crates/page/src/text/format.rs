@@ -1,0 +1,70 @@
+//! Columns into text.
+
+use super::{binary, number, time};
+use crate::{Column, Result, TextsBuilder, TimeUnit, Type};
+
+/// The room that [`Scalars::put`] needs.
+pub const MAX_SCALAR_LEN: usize = 48;
+
+/// A column whose values have a short spelling.
+#[derive(Clone, Copy)]
+pub enum Scalars<'a> {
+    Booleans(&'a [i64]),
+    Ints(&'a [i64]),
+    Floats32(&'a [f64]),
+    Floats(&'a [f64]),
+    Decimals(&'a [i128], u8),
+    Dates(&'a [i64]),
+    Timestamps(&'a [i64], TimeUnit),
+}
+
+impl<'a> Scalars<'a> {
+    /// `None` for strings and bytes.
+    pub fn of(column: &'a Column, ty: Type) -> Option<Self> {
+        Some(match ty {
+            Type::String | Type::Bytes => return None,
+            Type::Boolean => Self::Booleans(column.ints()),
+            Type::Null | Type::Int32 | Type::Int | Type::BigInt => Self::Ints(column.ints()),
+            Type::Float32 => Self::Floats32(column.floats()),
+            Type::Float => Self::Floats(column.floats()),
+            Type::Decimal { scale, .. } => Self::Decimals(column.wides(), scale),
+            Type::Date => Self::Dates(column.ints()),
+            Type::Timestamp { unit } => Self::Timestamps(column.ints(), unit),
+        })
+    }
+
+    /// Writes a row's value at the start of `out`, and returns its length.
+    #[inline(always)]
+    pub fn put(&self, out: &mut [u8], row: usize) -> usize {
+        let out = &mut out[..MAX_SCALAR_LEN];
+        match *self {
+            Self::Booleans(values) => number::put_str(out, if values[row] == 0 { "false" } else { "true" }),
+            Self::Ints(values) => number::put_int(out, values[row]),
+            Self::Floats32(values) => number::put_shortest(out, values[row] as f32),
+            Self::Floats(values) => number::put_float(out, values[row]),
+            Self::Decimals(values, scale) => number::put_scaled(out, values[row], scale),
+            Self::Dates(values) => time::put_date(out, values[row]),
+            Self::Timestamps(values, unit) => time::put_timestamp(out, values[row], unit),
+        }
+    }
+}
+
+/// The column's values as strings.
+pub fn format_column(column: &Column, ty: Type) -> Result<Column> {
+    if ty == Type::String {
+        return Ok(column.clone());
+    }
+    let (scalars, nulls) = (Scalars::of(column, ty), column.null_flags());
+    let mut texts = TextsBuilder::with_capacity(column.rows(), 0)?;
+    for row in 0..column.rows() {
+        match scalars {
+            _ if nulls.at(row) => texts.push(&[])?,
+            Some(scalars) => texts.push_with(MAX_SCALAR_LEN, |out| scalars.put(out, row))?,
+            None => {
+                let bytes = column.texts().get(row);
+                texts.push_with(binary::escaped_len(bytes), |out| binary::escape(out, bytes))?;
+            }
+        }
+    }
+    Ok(Column::new(texts.finish(), column.nulls.clone()))
+}
