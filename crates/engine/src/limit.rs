@@ -27,7 +27,8 @@ impl Source for Limited {
             return Ok(());
         }
         let end = take.map(|take| skip.saturating_add(take));
-        let window = Arc::new(Window { skip, end, seen: 0.into(), one_at_a_time: Default::default(), sink });
+        let window =
+            Arc::new(Window { skip, end, seen: 0.into(), one_at_a_time: Default::default(), sink });
         match input.run(stage, window.clone()).await {
             Err(error) if error.code() == Code::Enough && window.is_full() => Ok(()),
             outcome => outcome,

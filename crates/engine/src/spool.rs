@@ -6,11 +6,15 @@ use async_trait::async_trait;
 use spillway_page::record::{Layout, RecordsBuilder};
 use spillway_page::{Result, Run, Type};
 
-use crate::hash::{Partitioning, PartitionSink};
+use crate::hash::{PartitionSink, Partitioning};
 use crate::{Context, Morsel, Producer, Sink, Source, Stage};
 
 /// The same rows in any order, from a source that holds no memory.
-pub async fn spool(context: &Arc<Context>, input: Box<dyn Source>, types: Vec<Type>) -> Result<Box<dyn Source>> {
+pub async fn spool(
+    context: &Arc<Context>,
+    input: Box<dyn Source>,
+    types: Vec<Type>,
+) -> Result<Box<dyn Source>> {
     let layout = Layout::new(types.clone(), Vec::new(), (0..types.len()).collect());
     let stage = Stage::new(context, input.holders() + 1);
     let mut runs = PartitionSink::consume(&stage, input, &layout, &Partitioning::new(1)).await?;

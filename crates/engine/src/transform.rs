@@ -9,9 +9,13 @@ use crate::expr::Expr;
 use crate::{Morsel, Screen, Sink, Source, Stage};
 
 /// Keeps the rows for which `condition` is true.
-pub fn filter(mut input: Box<dyn Source>, condition: Expr) -> Box<dyn Source> {
-    let screen: Arc<dyn Screen> = Arc::new(Condition { columns: condition.columns(), condition });
-    if input.accept(&screen) { input } else { Box::new(Transformed { input, by: Transform::Filter(screen) }) }
+pub fn filter(mut input: Box<dyn Source>, mut condition: Expr) -> Box<dyn Source> {
+    let screen: Arc<dyn Screen> = Arc::new(Condition { columns: condition.narrow(), condition });
+    if input.accept(&screen) {
+        input
+    } else {
+        Box::new(Transformed { input, by: Transform::Filter(screen) })
+    }
 }
 
 /// Replaces the columns with `outputs`. A failure names the output whose name is given.
@@ -66,7 +70,7 @@ impl Sink for Transforming {
     async fn push(&self, morsel: &Morsel, batch: Batch) -> Result<()> {
         match &self.by {
             Transform::Filter(screen) => {
-                let kept = batch.keep(&screen.passing(morsel, &batch)?)?;
+                let kept = screen.apply(morsel, &batch)?;
                 drop(batch);
                 if kept.rows > 0 {
                     self.sink.push(morsel, kept).await?;

@@ -34,15 +34,23 @@ impl Batch {
 
     /// The given columns, in the given order.
     pub fn pick(&self, columns: &[usize]) -> Self {
-        Self { rows: self.rows, columns: columns.iter().map(|&at| self.columns[at].clone()).collect() }
+        Self {
+            rows: self.rows,
+            columns: columns.iter().map(|&at| self.columns[at].clone()).collect(),
+        }
+    }
+
+    /// About what the values would take if they were copied together.
+    pub fn copied_len(&self) -> usize {
+        self.rows * self.columns.len() * CELL_BYTES
+            + self.texts().map(Texts::total_len).sum::<usize>()
     }
 
     /// Cuts the batch into pieces of at most `max_rows` rows that would copy to about `max_bytes`,
     /// or are a single row. Text is shared, not copied, so a small batch can stand for any amount.
     pub fn pieces(self, max_rows: usize, max_bytes: usize) -> impl Iterator<Item = Result<Self>> {
         let row_bytes = (self.columns.len() * CELL_BYTES).max(1);
-        let text_bytes: usize = self.texts().map(Texts::total_len).sum();
-        let is_small = self.rows * row_bytes + text_bytes <= max_bytes;
+        let is_small = max_bytes == usize::MAX || self.copied_len() <= max_bytes;
         let mut start = 0;
         std::iter::from_fn(move || {
             let mut end = self.rows.min(start + max_rows.min(max_bytes / row_bytes).max(1));

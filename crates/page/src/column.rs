@@ -180,6 +180,10 @@ impl Column {
         NullFlags(self.nulls.as_deref().map_or(&[], |nulls| nulls))
     }
 
+    pub fn first_null(&self) -> Option<usize> {
+        memchr::memchr(1, self.nulls.as_ref()?)
+    }
+
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[u32]) -> Result<Self> {
         fn take<T: Pod>(values: &[T], rows: &[u32]) -> Result<Buffer<T>> {
@@ -189,7 +193,9 @@ impl Column {
             Values::Ints(values) => take(values, rows)?.into(),
             Values::Floats(values) => take(values, rows)?.into(),
             Values::Wides(values) => take(values, rows)?.into(),
-            Values::Texts(texts) => Texts::new(take(&texts.spans, rows)?, texts.data.clone()).into(),
+            Values::Texts(texts) => {
+                Texts::new(take(&texts.spans, rows)?, texts.data.clone()).into()
+            }
         };
         Ok(match &self.nulls {
             Some(nulls) => Self::with_flags(values, take(nulls, rows)?),

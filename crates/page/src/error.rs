@@ -14,6 +14,7 @@ pub enum Code {
     /// Wrong use, which JavaScript sees as a `RangeError`.
     Range,
     BadInput,
+    SchemaMismatch,
     Overflow,
     Limit,
     Io,
@@ -89,7 +90,11 @@ impl fmt::Display for Error {
             column.as_ref().map(|column| format!("column {column:?}")),
         ];
         let place: Vec<_> = place.into_iter().flatten().collect();
-        if place.is_empty() { f.write_str(cause) } else { write!(f, "{}: {cause}", place.join(", ")) }
+        if place.is_empty() {
+            f.write_str(cause)
+        } else {
+            write!(f, "{}: {cause}", place.join(", "))
+        }
     }
 }
 

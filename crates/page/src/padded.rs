@@ -31,7 +31,8 @@ pub fn copy(to: &mut [u8], at: usize, from: &[u8], start: usize, len: usize) {
 pub fn equal(a: &[u8], a_start: usize, b: &[u8], b_start: usize, len: usize) -> bool {
     let word = |bytes, at| u128::from_le_bytes(load(bytes, at));
     if len <= 32 {
-        let same = |at| (word(a, a_start + at) ^ word(b, b_start + at)).trailing_zeros() as usize / 8;
+        let same =
+            |at| (word(a, a_start + at) ^ word(b, b_start + at)).trailing_zeros() as usize / 8;
         let first = same(0);
         first >= len || (first == 16 && first + same(16) >= len)
     } else {

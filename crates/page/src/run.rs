@@ -169,7 +169,12 @@ impl Run {
                 store(&mut link, 8, (len as u32).to_le_bytes());
                 file.write(std::mem::replace(&mut chain.end, end) - LINK as u64, &link)?;
             }
-            None => self.on_disk.push_back(Chain { file: file.clone(), first_offset: offset, first_len: len, end }),
+            None => self.on_disk.push_back(Chain {
+                file: file.clone(),
+                first_offset: offset,
+                first_len: len,
+                end,
+            }),
         }
         Ok(())
     }
@@ -188,7 +193,14 @@ pub struct RunWriter {
 
 impl RunWriter {
     pub fn new(page_bytes: usize) -> Self {
-        Self { run: Run::default(), page_bytes, spilling: false, page: Buffer::default(), front: 0, back: 0 }
+        Self {
+            run: Run::default(),
+            page_bytes,
+            spilling: false,
+            page: Buffer::default(),
+            front: 0,
+            back: 0,
+        }
     }
 
     pub fn footprint(&self) -> usize {

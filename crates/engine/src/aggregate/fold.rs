@@ -38,9 +38,10 @@ impl States {
         let values = match ty {
             Type::Float32 | Type::Float => Running::Floats(Buffer::with_capacity(groups)?),
             Type::Decimal { .. } => Running::Wides(Buffer::with_capacity(groups)?),
-            Type::String | Type::Bytes => {
-                Running::Texts(TextStates { spans: Buffer::with_capacity(groups)?, data: Buffer::with_capacity(0)? })
-            }
+            Type::String | Type::Bytes => Running::Texts(TextStates {
+                spans: Buffer::with_capacity(groups)?,
+                data: Buffer::with_capacity(0)?,
+            }),
             _ => Running::Ints(Buffer::with_capacity(groups)?),
         };
         Ok(Self { fold, values, nulls: Buffer::with_capacity(groups)? })
@@ -64,13 +65,17 @@ impl States {
         match (&mut self.values, self.fold) {
             (Running::Ints(sums), Fold::Sum) => rows.fold(sums, column.ints(), i64::checked_add),
             (Running::Wides(sums), Fold::Sum) => rows.fold(sums, column.wides(), i128::checked_add),
-            (Running::Floats(sums), Fold::Sum) => rows.fold(sums, column.floats(), |a, b| Some(a + b)),
-            (Running::Ints(best), _) => rows.keep_best(best, column.ints(), better, |value| value),
-            (Running::Wides(best), _) => rows.keep_best(best, column.wides(), better, |value| value),
-            // The sign settles a tie of 0 and -0 the same way at any budget and thread count.
-            (Running::Floats(best), _) => {
-                rows.keep_best(best, column.floats(), better, |value| (float_rank(value), value.is_sign_positive()))
+            (Running::Floats(sums), Fold::Sum) => {
+                rows.fold(sums, column.floats(), |a, b| Some(a + b))
             }
+            (Running::Ints(best), _) => rows.keep_best(best, column.ints(), better, |value| value),
+            (Running::Wides(best), _) => {
+                rows.keep_best(best, column.wides(), better, |value| value)
+            }
+            // The sign settles a tie of 0 and -0 the same way at any budget and thread count.
+            (Running::Floats(best), _) => rows.keep_best(best, column.floats(), better, |value| {
+                (float_rank(value), value.is_sign_positive())
+            }),
             (Running::Texts(best), _) => best.keep_best(rows, better),
         }
     }
@@ -105,17 +110,29 @@ impl Rows<'_> {
     }
 
     #[inline(always)]
-    fn fold<T: Pod>(self, sums: &mut Buffer<T>, values: &[T], add: impl Fn(T, T) -> Option<T>) -> Result<()> {
+    fn fold<T: Pod>(
+        self,
+        sums: &mut Buffer<T>,
+        values: &[T],
+        add: impl Fn(T, T) -> Option<T>,
+    ) -> Result<()> {
         sums.grow(self.nulls.len(), T::zeroed())?;
         let sums = &mut sums[..];
         self.for_each(|row, group, _| {
-            sums[group] = add(sums[group], values[row]).ok_or_else(|| error!(Overflow, "a sum has more than 38 digits"))?;
+            sums[group] = add(sums[group], values[row])
+                .ok_or_else(|| error!(Overflow, "a sum has more than 38 digits"))?;
             Ok(())
         })
     }
 
     #[inline(always)]
-    fn keep_best<T: Pod, R: Ord>(self, best: &mut Buffer<T>, values: &[T], better: Ordering, rank: impl Fn(T) -> R) -> Result<()> {
+    fn keep_best<T: Pod, R: Ord>(
+        self,
+        best: &mut Buffer<T>,
+        values: &[T],
+        better: Ordering,
+        rank: impl Fn(T) -> R,
+    ) -> Result<()> {
         best.grow(self.nulls.len(), T::zeroed())?;
         let best = &mut best[..];
         self.for_each(|row, group, is_first| {

@@ -52,8 +52,11 @@ impl Folds {
     }
 
     fn count(&mut self, operand: Expr) -> Result<Expr> {
-        let is_present = |operand| Expr::call(Operation::Not, vec![Expr::call(Operation::IsNull, vec![operand])?]);
-        let ones = if operand.nullable { is_present(operand)?.cast(Type::Int)? } else { Expr::int(1) };
+        let is_present = |operand| {
+            Expr::call(Operation::Not, vec![Expr::call(Operation::IsNull, vec![operand])?])
+        };
+        let ones =
+            if operand.nullable { is_present(operand)?.cast(Type::Int)? } else { Expr::int(1) };
         Expr::call(Operation::Coalesce, vec![self.fold(Fold::Sum, ones), Expr::int(0)])
     }
 
@@ -62,13 +65,17 @@ impl Folds {
         let wide = match operand.ty {
             Type::Null => Type::decimal(0),
             ty if ty.is_float() => Type::Float,
-            ty => Type::decimal(ty.exact_scale().ok_or_else(|| error!(Type, "{name} needs numbers, not {operand}"))?),
+            ty => Type::decimal(
+                ty.exact_scale()
+                    .ok_or_else(|| error!(Type, "{name} needs numbers, not {operand}"))?,
+            ),
         };
         Ok(self.fold(Fold::Sum, operand.cast(wide)?))
     }
 
     fn fold(&mut self, fold: Fold, input: Expr) -> Expr {
-        let (ty, nullable, name) = (input.ty, input.nullable || self.key_columns == 0, input.subject());
+        let (ty, nullable, name) =
+            (input.ty, input.nullable || self.key_columns == 0, input.subject());
         let wanted = (fold, input);
         let index = self.folds.iter().position(|known| *known == wanted).unwrap_or_else(|| {
             self.folds.push(wanted);

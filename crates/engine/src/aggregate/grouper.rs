@@ -54,9 +54,19 @@ impl Grouper {
         self.partitioning = partitioning.clone();
     }
 
-    pub fn add_batch(&mut self, batch: &Batch, table_limit: usize, partition_limit: usize) -> Result<()> {
+    pub fn add_batch(
+        &mut self,
+        batch: &Batch,
+        table_limit: usize,
+        partition_limit: usize,
+    ) -> Result<()> {
         let shape = self.shape.clone();
-        if !self.admits(batch.rows, shape.layout.encoded_len(batch), table_limit, partition_limit)? {
+        if !self.admits(
+            batch.rows,
+            shape.layout.encoded_len(batch),
+            table_limit,
+            partition_limit,
+        )? {
             return self.partition(shape.layout.encode(batch)?.view(), partition_limit);
         }
         self.fold(shape.keys_only.encode(batch)?.view(), &batch.pick(shape.layout.kept()))
@@ -72,7 +82,13 @@ impl Grouper {
     }
 
     /// Whether rows should go into the table, which is first emptied if it is full.
-    fn admits(&mut self, rows: usize, bytes: usize, table_limit: usize, partition_limit: usize) -> Result<bool> {
+    fn admits(
+        &mut self,
+        rows: usize,
+        bytes: usize,
+        table_limit: usize,
+        partition_limit: usize,
+    ) -> Result<bool> {
         if let Some(table) = self.table.as_ref().filter(|table| table.footprint() > table_limit) {
             if table.rows_folded() < 2 * table.groups() {
                 self.rows_to_bypass = BYPASS_FACTOR * table.rows_folded();
@@ -93,13 +109,18 @@ impl Grouper {
     }
 
     fn partition(&mut self, records: RecordsView, limit: usize) -> Result<()> {
-        self.partitioner.get_or_insert_with(|| Partitioner::new(&self.stage, &self.partitioning)).add(records, limit)
+        self.partitioner
+            .get_or_insert_with(|| Partitioner::new(&self.stage, &self.partitioning))
+            .add(records, limit)
     }
 
     /// Empties the table, as batches of whole rows.
     pub fn drain(&mut self) -> impl Iterator<Item = Result<Batch>> + use<> {
         let (shape, batch_bytes) = (self.shape.clone(), self.stage.sizes.batch_bytes);
-        self.table.take().into_iter().flat_map(move |table| table.into_batches(shape.clone(), batch_bytes))
+        self.table
+            .take()
+            .into_iter()
+            .flat_map(move |table| table.into_batches(shape.clone(), batch_bytes))
     }
 
     /// Empties the table into the partitions.

@@ -131,13 +131,21 @@ impl Producer for Finishing {
     async fn process(&self, run: Run, morsel: &Morsel) -> Result<()> {
         if run.rows() == 0 {
             let columns = self.shape.layout.kept_types().map(|ty| Column::all_null(ty, 1));
-            return self.sink.push(morsel, Batch { rows: 1, columns: columns.collect::<Result<_>>()? }).await;
+            return self
+                .sink
+                .push(morsel, Batch { rows: 1, columns: columns.collect::<Result<_>>()? })
+                .await;
         }
         let stage = &morsel.stage;
         let mut pending = vec![(run, 0)];
         while let Some((mut run, splits_in_vain)) = pending.pop() {
-            let limit = if splits_in_vain < SPLITS_IN_VAIN { stage.lane_portion() * 2 / 3 } else { usize::MAX };
-            let mut grouper = Grouper::new(stage, &self.shape, &Partitioning::splitting(stage, run.bytes()));
+            let limit = if splits_in_vain < SPLITS_IN_VAIN {
+                stage.lane_portion() * 2 / 3
+            } else {
+                usize::MAX
+            };
+            let mut grouper =
+                Grouper::new(stage, &self.shape, &Partitioning::splitting(stage, run.bytes()));
             grouper.expect(&run, limit)?;
             while let Some(records) = run.read(stage.sizes.batch_bytes / 2)? {
                 grouper.add_records(records, limit)?;

@@ -32,7 +32,9 @@ impl GroupTable {
             hasher: Partitioning::new(1),
             index: KeyIndex::with_capacity(groups)?,
             keys: RecordsBuilder::with_capacity(groups, key_bytes)?,
-            states: states.map(|(&fold, ty)| States::new(fold, ty, groups)).collect::<Result<_>>()?,
+            states: states
+                .map(|(&fold, ty)| States::new(fold, ty, groups))
+                .collect::<Result<_>>()?,
             rows_folded: 0,
         })
     }
@@ -46,7 +48,9 @@ impl GroupTable {
     }
 
     pub fn footprint(&self) -> usize {
-        self.index.footprint() + self.keys.footprint() + self.states.iter().map(States::footprint).sum::<usize>()
+        self.index.footprint()
+            + self.keys.footprint()
+            + self.states.iter().map(States::footprint).sum::<usize>()
     }
 
     /// About what the groups would take as records.
@@ -82,12 +86,18 @@ impl GroupTable {
         }))
     }
 
-    pub fn into_batches(self, shape: Arc<Shape>, batch_bytes: usize) -> impl Iterator<Item = Result<Batch>> {
+    pub fn into_batches(
+        self,
+        shape: Arc<Shape>,
+        batch_bytes: usize,
+    ) -> impl Iterator<Item = Result<Batch>> {
         let groups = self.groups();
-        let row_bytes = self.keys.byte_len() / groups.max(1) + 8 * (shape.layout.key().len() + shape.folds.len());
+        let row_bytes = self.keys.byte_len() / groups.max(1)
+            + 8 * (shape.layout.key().len() + shape.folds.len());
         let batch_rows = (batch_bytes / row_bytes.max(1)).max(1);
         let keys = self.keys.finish();
-        let states = Batch { rows: groups, columns: self.states.into_iter().map(States::finish).collect() };
+        let states =
+            Batch { rows: groups, columns: self.states.into_iter().map(States::finish).collect() };
         (0..groups).step_by(batch_rows).map(move |start| {
             let rows = start..groups.min(start + batch_rows);
             let mut columns = shape.layout.decode_key(&keys, rows.start as u32..rows.end as u32)?;

@@ -15,11 +15,13 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
         (Type::Null, _) => Column::all_null(to, column.rows()),
         (Type::String, _) => from_text(column, operand, to),
         (_, Type::String) => format_column(column, from),
-        (Type::Boolean | Type::Int32, Type::Int) | (Type::Int32 | Type::Int, Type::BigInt) | (Type::Float32, Type::Float) => {
-            Ok(column.clone())
-        }
+        (Type::Boolean | Type::Int32, Type::Int)
+        | (Type::Int32 | Type::Int, Type::BigInt)
+        | (Type::Float32, Type::Float) => Ok(column.clone()),
         (Type::Float, Type::Float32) => {
-            let narrowed = |&value: &f64| Some(f64::from(value as f32)).filter(|near| near.is_finite() == value.is_finite());
+            let narrowed = |&value: &f64| {
+                Some(f64::from(value as f32)).filter(|near| near.is_finite() == value.is_finite())
+            };
             collect_checked(column.floats().iter().map(narrowed), nulls, misfit)
         }
         (Type::Float32 | Type::Float, Type::Decimal { .. }) => {
@@ -34,16 +36,26 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
             let power = 10i128.pow(scale.into()) as f64;
             collect(column.wides().iter().map(|&value| value as i64 as f64 / power), nulls)
         }
-        (Type::Decimal { .. }, Type::Float32 | Type::Float) => from_text(&format_column(column, from)?, operand, to),
+        (Type::Decimal { .. }, Type::Float32 | Type::Float) => {
+            from_text(&format_column(column, from)?, operand, to)
+        }
         (_, Type::Float) => collect(column.ints().iter().map(|&value| value as f64), nulls),
-        (_, Type::Float32) => collect(column.ints().iter().map(|&value| f64::from(value as f32)), nulls),
+        (_, Type::Float32) => {
+            collect(column.ints().iter().map(|&value| f64::from(value as f32)), nulls)
+        }
         (Type::Timestamp { unit }, Type::Date) => {
             collect(column.ints().iter().map(|value| value.div_euclid(unit.per_day())), nulls)
         }
         _ => with_exact!(column, |values| match rescaling(from, to) {
             (1, 1) => collect_exact(values.map(Some), to, nulls, misfit),
-            (times, 1) => collect_exact(values.map(|value| value.checked_mul(times)), to, nulls, misfit),
-            (_, over) => collect_exact(values.map(|value| (value % over == 0).then(|| value / over)), to, nulls, misfit),
+            (times, 1) =>
+                collect_exact(values.map(|value| value.checked_mul(times)), to, nulls, misfit),
+            (_, over) => collect_exact(
+                values.map(|value| (value % over == 0).then(|| value / over)),
+                to,
+                nulls,
+                misfit
+            ),
         }),
     }
 }
@@ -51,7 +63,12 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
 /// Fails if the value of `check` is outside the range of its type.
 pub fn check(column: Column, check: &Expr) -> Result<Column> {
     let misfit = |row| misfit(&column, check, check.ty, row);
-    with_exact!(column, |values| collect_exact(values.map(Some), check.ty, column.nulls.clone(), misfit))
+    with_exact!(column, |values| collect_exact(
+        values.map(Some),
+        check.ty,
+        column.nulls.clone(),
+        misfit
+    ))
 }
 
 /// What a stored value is multiplied and divided by. At least one of the two is 1.
@@ -68,7 +85,8 @@ fn are_safe(values: &[i128]) -> bool {
 }
 
 fn from_text(texts: &Column, operand: &Expr, to: Type) -> Result<Column> {
-    let parsed = parse_column(texts, to)?.map_err(|misfit| misfit.error.in_column(&operand.subject()))?;
+    let parsed =
+        parse_column(texts, to)?.map_err(|misfit| misfit.error.in_column(&operand.subject()))?;
     if parsed.nulls.is_some() && !operand.nullable {
         return Err(error!(BadInput, "expected {to}, found a blank").in_column(&operand.subject()));
     }
@@ -76,5 +94,6 @@ fn from_text(texts: &Column, operand: &Expr, to: Type) -> Result<Column> {
 }
 
 fn misfit(column: &Column, operand: &Expr, to: Type, row: usize) -> Error {
-    error!(Overflow, "{} does not fit {to}", show(column, operand.ty, row)).in_column(&operand.subject())
+    error!(Overflow, "{} does not fit {to}", show(column, operand.ty, row))
+        .in_column(&operand.subject())
 }

@@ -16,18 +16,30 @@ pub fn compare(operation: Operation, a: &Column, b: &Column) -> Result<Column> {
         (Values::Ints(a), Values::Ints(b)) => test(operation, a.iter().zip(b.iter()), nulls),
         (Values::Wides(a), Values::Wides(b)) => test(operation, a.iter().zip(b.iter()), nulls),
         (Values::Texts(a), Values::Texts(b)) => test(operation, a.iter().zip(b.iter()), nulls),
-        (Values::Floats(a), Values::Floats(b)) => {
-            test(operation, a.iter().zip(b.iter()).map(|(&a, &b)| (float_rank(a), float_rank(b))), nulls)
-        }
-        (Values::Ints(a), _) => {
-            test(operation, a.iter().zip(b.floats()).map(|(&a, &b)| (int_to_float(a, b), Ordering::Equal)), nulls)
-        }
-        _ => test(operation, a.floats().iter().zip(b.ints()).map(|(&a, &b)| (Ordering::Equal, int_to_float(b, a))), nulls),
+        (Values::Floats(a), Values::Floats(b)) => test(
+            operation,
+            a.iter().zip(b.iter()).map(|(&a, &b)| (float_rank(a), float_rank(b))),
+            nulls,
+        ),
+        (Values::Ints(a), _) => test(
+            operation,
+            a.iter().zip(b.floats()).map(|(&a, &b)| (int_to_float(a, b), Ordering::Equal)),
+            nulls,
+        ),
+        _ => test(
+            operation,
+            a.floats().iter().zip(b.ints()).map(|(&a, &b)| (Ordering::Equal, int_to_float(b, a))),
+            nulls,
+        ),
     }
 }
 
 #[inline(always)]
-fn test<T: Ord>(operation: Operation, pairs: impl ExactSizeIterator<Item = (T, T)>, nulls: Nulls) -> Result<Column> {
+fn test<T: Ord>(
+    operation: Operation,
+    pairs: impl ExactSizeIterator<Item = (T, T)>,
+    nulls: Nulls,
+) -> Result<Column> {
     match operation {
         Operation::Eq => collect(pairs.map(|(a, b)| i64::from(a == b)), nulls),
         Operation::Ne => collect(pairs.map(|(a, b)| i64::from(a != b)), nulls),
@@ -40,7 +52,9 @@ fn test<T: Ord>(operation: Operation, pairs: impl ExactSizeIterator<Item = (T, T
 
 /// Compares exactly, although neither type holds all the other's values.
 fn int_to_float(int: i64, float: f64) -> Ordering {
-    float_rank(int as f64).cmp(&float_rank(float)).then_with(|| i128::from(int).cmp(&(float as i128)))
+    float_rank(int as f64)
+        .cmp(&float_rank(float))
+        .then_with(|| i128::from(int).cmp(&(float as i128)))
 }
 
 /// Equality in which null is a value.
@@ -64,12 +78,16 @@ impl ValueSet {
         let mut set = Self::default();
         for literal in literals {
             let exact = |value: i128| value.checked_mul(rescaling(literal.ty, ty).0);
-            let float = |value: f64| Some(float_rank(value).into());
+            let float = |value: f64| Some(i128::from(float_rank(value)));
             match literal.as_constant() {
                 Some(Constant::Text(text)) => set.texts.push(text.clone()),
-                Some(&Constant::Int(value)) if ty.is_float() => set.numbers.extend(float(value as f64)),
+                Some(&Constant::Int(value)) if ty.is_float() => {
+                    set.numbers.extend(float(value as f64))
+                }
                 Some(&Constant::Float(value)) if ty.is_float() => set.numbers.extend(float(value)),
-                Some(&Constant::Float(value)) => set.numbers.extend((value.fract() == 0.0).then_some(value as i128)),
+                Some(&Constant::Float(value)) => {
+                    set.numbers.extend((value.fract() == 0.0).then_some(value as i128))
+                }
                 Some(&Constant::Int(value)) => set.numbers.extend(exact(value.into())),
                 Some(&Constant::Wide(value)) if ty.is_float() => {
                     set.numbers.extend(float(value as f64 / rescaling(literal.ty, ty).1 as f64));
@@ -85,11 +103,16 @@ impl ValueSet {
 
     pub fn contains(&self, column: Column, ty: Type) -> Result<Column> {
         let has_number = |value: i128| i64::from(self.numbers.binary_search(&value).is_ok());
-        let has_text = |text: &[u8]| i64::from(self.texts.binary_search_by(|known| known[..].cmp(text)).is_ok());
+        let has_text = |text: &[u8]| {
+            i64::from(self.texts.binary_search_by(|known| known[..].cmp(text)).is_ok())
+        };
         let nulls = column.nulls.clone();
         let found = match ty {
             Type::String | Type::Bytes => collect(column.texts().iter().map(has_text), nulls)?,
-            _ if ty.is_float() => collect(column.floats().iter().map(|&value| has_number(float_rank(value).into())), nulls)?,
+            _ if ty.is_float() => collect(
+                column.floats().iter().map(|&value| has_number(float_rank(value).into())),
+                nulls,
+            )?,
             _ => with_exact!(column, |values| collect(values.map(has_number), nulls))?,
         };
         if !self.has_null {

@@ -11,7 +11,9 @@ pub type Nulls = Option<Arc<Buffer<u8>>>;
 /// The rows that are null in either.
 pub fn either_null(a: &Nulls, b: &Nulls) -> Result<Nulls> {
     Ok(match (a, b) {
-        (Some(a), Some(b)) => Some(Arc::new(Buffer::collect(a.iter().zip(b.iter()).map(|(a, b)| a | b))?)),
+        (Some(a), Some(b)) => {
+            Some(Arc::new(Buffer::collect(a.iter().zip(b.iter()).map(|(a, b)| a | b))?))
+        }
         _ => a.clone().or_else(|| b.clone()),
     })
 }
@@ -90,5 +92,8 @@ pub(super) use with_exact;
 /// One value as text, for an error message.
 pub fn show(column: &Column, ty: Type, row: usize) -> String {
     let text = column.take(&[row as u32]).and_then(|value| format_column(&value, ty));
-    text.map_or_else(|_| "a value".into(), |text| String::from_utf8_lossy(text.texts().get(0)).into())
+    text.map_or_else(
+        |_| "a value".into(),
+        |text| String::from_utf8_lossy(text.texts().get(0)).into(),
+    )
 }

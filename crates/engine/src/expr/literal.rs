@@ -6,7 +6,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use spillway_page::text::time::{Instant, parse_date};
 use spillway_page::text::{excerpt, number};
-use spillway_page::{Buffer, Column, MAX_PRECISION, MAX_SAFE_INTEGER, Result, Span, Texts, TimeUnit, Type, Values, error};
+use spillway_page::{
+    Buffer, Column, MAX_PRECISION, MAX_SAFE_INTEGER, Result, Span, Texts, TimeUnit, Type, Values,
+    error,
+};
 
 use super::{Expr, Kind};
 
@@ -63,7 +66,12 @@ impl fmt::Display for Constant {
 
 impl Expr {
     pub(super) fn constant(constant: Constant, ty: Type) -> Self {
-        Self { ty, nullable: constant == Constant::Null, kind: Kind::Constant(constant), operands: Vec::new() }
+        Self {
+            ty,
+            nullable: constant == Constant::Null,
+            kind: Kind::Constant(constant),
+            operands: Vec::new(),
+        }
     }
 
     pub fn int(value: i64) -> Self {
@@ -73,16 +81,23 @@ impl Expr {
     pub fn literal(literal: &Literal) -> Result<Self> {
         Ok(match literal {
             Literal::Null => Self::constant(Constant::Null, Type::Null),
-            Literal::Boolean(value) => Self::constant(Constant::Int((*value).into()), Type::Boolean),
+            Literal::Boolean(value) => {
+                Self::constant(Constant::Int((*value).into()), Type::Boolean)
+            }
             Literal::Number(text) => match text.parse::<i64>() {
-                Ok(value) if value.unsigned_abs() <= MAX_SAFE_INTEGER as u64 && text != "-0" => Self::int(value),
+                Ok(value) if value.unsigned_abs() <= MAX_SAFE_INTEGER as u64 && text != "-0" => {
+                    Self::int(value)
+                }
                 _ => Self::constant(Constant::Float(text.parse().unwrap_or(f64::NAN)), Type::Float),
             },
             Literal::BigInt(text) => {
-                let value = text.parse().map_err(|_| error!(Range, "{text}n does not fit in 64 bits"))?;
+                let value =
+                    text.parse().map_err(|_| error!(Range, "{text}n does not fit in 64 bits"))?;
                 Self::constant(Constant::Int(value), Type::BigInt)
             }
-            Literal::String(text) => Self::constant(Constant::Text(text.clone().into()), Type::String),
+            Literal::String(text) => {
+                Self::constant(Constant::Text(text.clone().into()), Type::String)
+            }
             Literal::Bytes(bytes) => Self::constant(Constant::Text(bytes.clone()), Type::Bytes),
             Literal::Time(ms) => Self::constant(Constant::Int(*ms), Type::TIMESTAMP),
         })
@@ -99,7 +114,9 @@ impl Expr {
     /// writes dates as strings. Anything else stays as it is.
     pub(super) fn adapted_to(self, other: Type) -> Self {
         let adapted = match (self.as_constant(), self.ty, other) {
-            (Some(Constant::Float(value)), _, Type::Decimal { .. }) => decimal(value.to_string().as_bytes()),
+            (Some(Constant::Float(value)), _, Type::Decimal { .. }) => {
+                decimal(value.to_string().as_bytes())
+            }
             (Some(Constant::Text(text)), Type::String, Type::Decimal { .. }) => decimal(text),
             (Some(Constant::Text(text)), Type::String, _) if other.is_time() => time(text),
             _ => None,
@@ -120,7 +137,10 @@ impl Expr {
 
 fn decimal(text: &[u8]) -> Option<Expr> {
     (0..=MAX_PRECISION).find_map(|scale| {
-        Some(Expr::constant(Constant::Wide(number::parse_scaled(text, scale)?), Type::decimal(scale)))
+        Some(Expr::constant(
+            Constant::Wide(number::parse_scaled(text, scale)?),
+            Type::decimal(scale),
+        ))
     })
 }
 

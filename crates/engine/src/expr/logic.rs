@@ -17,7 +17,8 @@ pub fn not(column: &Column) -> Result<Column> {
 
 /// `or` if `decisive` is true, else `and`: one decisive operand settles a row, even beside a null.
 pub fn connect(decisive: bool, operands: &[Expr], batch: &Batch) -> Result<Column> {
-    let (mut settled, mut unknown) = (Buffer::filled(0u8, batch.rows)?, Buffer::filled(0u8, batch.rows)?);
+    let (mut settled, mut unknown) =
+        (Buffer::filled(0u8, batch.rows)?, Buffer::filled(0u8, batch.rows)?);
     for operand in operands {
         let column = operand.evaluate(batch)?;
         let (values, nulls) = (column.ints(), column.null_flags());
@@ -27,7 +28,10 @@ pub fn connect(decisive: bool, operands: &[Expr], batch: &Batch) -> Result<Colum
         }
     }
     unknown.iter_mut().zip(settled.iter()).for_each(|(unknown, settled)| *unknown &= !settled);
-    let values = settled.iter().zip(unknown.iter()).map(|(&settled, &unknown)| i64::from((settled == 1) == decisive && unknown == 0));
+    let values = settled
+        .iter()
+        .zip(unknown.iter())
+        .map(|(&settled, &unknown)| i64::from((settled == 1) == decisive && unknown == 0));
     Ok(Column::with_flags(Buffer::collect(values)?, unknown))
 }
 
@@ -55,7 +59,10 @@ pub fn coalesce(operands: &[Expr], batch: &Batch) -> Result<Column> {
 
 /// Deals out the rows of two columns of one type: the next of `a` wherever `is_from_a`.
 fn interleave(a: &Column, b: &Column, is_from_a: impl Fn(usize) -> bool) -> Result<Column> {
-    fn deal<T: Pod>(sides: [&[T]; 2], picks: impl ExactSizeIterator<Item = (usize, usize)>) -> Result<Buffer<T>> {
+    fn deal<T: Pod>(
+        sides: [&[T]; 2],
+        picks: impl ExactSizeIterator<Item = (usize, usize)>,
+    ) -> Result<Buffer<T>> {
         Buffer::collect(picks.map(|(side, row)| sides[side][row]))
     }
     let picks = || {
@@ -72,11 +79,17 @@ fn interleave(a: &Column, b: &Column, is_from_a: impl Fn(usize) -> bool) -> Resu
         Values::Wides(_) => deal([a.wides(), b.wides()], picks())?.into(),
         Values::Texts(_) => {
             let sides = [a.texts(), b.texts()];
-            let mut texts = TextsBuilder::with_capacity(picks().len(), sides[0].total_len() + sides[1].total_len())?;
+            let mut texts = TextsBuilder::with_capacity(
+                picks().len(),
+                sides[0].total_len() + sides[1].total_len(),
+            )?;
             picks().try_for_each(|(side, row)| texts.push(sides[side].get(row)))?;
             texts.finish().into()
         }
     };
     let nulls = [a.null_flags(), b.null_flags()];
-    Ok(Column::with_flags(values, Buffer::collect(picks().map(|(side, row)| nulls[side].at(row).into()))?))
+    Ok(Column::with_flags(
+        values,
+        Buffer::collect(picks().map(|(side, row)| nulls[side].at(row).into()))?,
+    ))
 }

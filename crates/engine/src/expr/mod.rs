@@ -75,7 +75,10 @@ pub struct Expr {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Kind {
-    Column { index: usize, name: String },
+    Column {
+        index: usize,
+        name: String,
+    },
     Constant(Constant),
     Call(Operation),
     Cast,
@@ -86,7 +89,12 @@ enum Kind {
 
 impl Expr {
     pub fn column(index: usize, name: &str, ty: Type, nullable: bool) -> Self {
-        Self { ty, nullable, kind: Kind::Column { index, name: name.to_owned() }, operands: Vec::new() }
+        Self {
+            ty,
+            nullable,
+            kind: Kind::Column { index, name: name.to_owned() },
+            operands: Vec::new(),
+        }
     }
 
     /// A node that is null where any operand is.
@@ -107,13 +115,21 @@ impl Expr {
         self.operands.iter().for_each(|operand| operand.visit(each));
     }
 
-    /// The input columns that the expression reads.
-    pub fn columns(&self) -> Vec<usize> {
+    /// Returns the input columns that the expression reads, and makes it take a batch of just those.
+    pub fn narrow(&mut self) -> Vec<usize> {
         let mut columns = Vec::new();
         self.visit(&mut |node| columns.extend(node.as_column()));
         columns.sort_unstable();
         columns.dedup();
+        self.renumber(&columns);
         columns
+    }
+
+    fn renumber(&mut self, columns: &[usize]) {
+        if let Kind::Column { index, .. } = &mut self.kind {
+            *index = columns.partition_point(|column| column < index);
+        }
+        self.operands.iter_mut().for_each(|operand| operand.renumber(columns));
     }
 
     /// How many columns evaluating it makes.
@@ -144,14 +160,18 @@ impl Expr {
             Kind::Check => cast::check(operand(0)?, self),
             Kind::In(set) => set.contains(operand(0)?, self.operands[0].ty),
             Kind::Call(operation) => match operation {
-                Eq | Ne | Lt | Lte | Gt | Gte => compare::compare(*operation, &operand(0)?, &operand(1)?),
+                Eq | Ne | Lt | Lte | Gt | Gte => {
+                    compare::compare(*operation, &operand(0)?, &operand(1)?)
+                }
                 Is => compare::is(&operand(0)?, &operand(1)?),
                 IsNull => logic::is_null(&operand(0)?),
                 Not => logic::not(&operand(0)?),
                 And | Or => logic::connect(*operation == Or, &self.operands, batch),
                 When => logic::when(&self.operands, batch),
                 Coalesce => logic::coalesce(&self.operands, batch),
-                Add | Sub | Mul | Mod | Div | Pow => arithmetic::binary(*operation, &operand(0)?, &operand(1)?, self),
+                Add | Sub | Mul | Mod | Div | Pow => {
+                    arithmetic::binary(*operation, &operand(0)?, &operand(1)?, self)
+                }
                 Sqrt | Abs => arithmetic::unary(*operation, &operand(0)?, self),
                 Round | Floor | Ceil => rounding::round(*operation, &operand(0)?, self),
             },

@@ -11,11 +11,17 @@ pub fn common_type(a: Type, b: Type) -> Option<Type> {
     Some(match (a, b) {
         _ if a == b => a,
         (Type::Null, other) | (other, Type::Null) => other,
-        (Type::Date, time @ Type::Timestamp { .. }) | (time @ Type::Timestamp { .. }, Type::Date) => time,
-        (Type::Timestamp { unit: a }, Type::Timestamp { unit: b }) => Type::Timestamp { unit: a.max(b) },
+        (Type::Date, time @ Type::Timestamp { .. })
+        | (time @ Type::Timestamp { .. }, Type::Date) => time,
+        (Type::Timestamp { unit: a }, Type::Timestamp { unit: b }) => {
+            Type::Timestamp { unit: a.max(b) }
+        }
         _ if a.is_integer() && b.is_integer() => widened(if a == Type::BigInt { a } else { b }),
         _ if !a.is_number() || !b.is_number() => return None,
-        _ => a.exact_scale().zip(b.exact_scale()).map_or(Type::Float, |(a, b)| Type::decimal(a.max(b))),
+        _ => a
+            .exact_scale()
+            .zip(b.exact_scale())
+            .map_or(Type::Float, |(a, b)| Type::decimal(a.max(b))),
     })
 }
 
@@ -31,11 +37,15 @@ fn widened(ty: Type) -> Type {
 
 /// Adapts the literals among `operands` to the others, and finds the type that holds them all.
 fn adapt(operation: &str, operands: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
-    let guide = operands.iter().find(|operand| operand.as_constant().is_none()).map_or(Type::Null, |guide| guide.ty);
+    let guide = operands
+        .iter()
+        .find(|operand| operand.as_constant().is_none())
+        .map_or(Type::Null, |guide| guide.ty);
     let operands: Vec<_> = operands.into_iter().map(|operand| operand.adapted_to(guide)).collect();
     let first = operands.iter().find(|operand| operand.ty != Type::Null).unwrap_or(&operands[0]);
     let common = operands.iter().try_fold(Type::Null, |common, next| {
-        common_type(common, next.ty).ok_or_else(|| error!(Type, "{operation} cannot take {first} with {next}"))
+        common_type(common, next.ty)
+            .ok_or_else(|| error!(Type, "{operation} cannot take {first} with {next}"))
     })?;
     Ok((operands, common))
 }
@@ -56,8 +66,13 @@ impl Expr {
         use Operation::*;
         let (kind, name) = (Kind::Call(operation), &operation.to_string());
         Ok(match operation {
-            Eq | Ne | Lt | Lte | Gt | Gte => Self::over(kind, Type::Boolean, comparable(name, operands)?),
-            Is => Self { nullable: false, ..Self::over(kind, Type::Boolean, comparable(name, operands)?) },
+            Eq | Ne | Lt | Lte | Gt | Gte => {
+                Self::over(kind, Type::Boolean, comparable(name, operands)?)
+            }
+            Is => Self {
+                nullable: false,
+                ..Self::over(kind, Type::Boolean, comparable(name, operands)?)
+            },
             IsNull => Self { nullable: false, ..Self::over(kind, Type::Boolean, operands) },
             Not | And | Or => {
                 let operands = operands.into_iter().map(|operand| operand.condition(name));
@@ -79,7 +94,8 @@ impl Expr {
             Add | Sub | Mul | Mod => exact_arithmetic(operation, operands)?,
             Div | Pow | Sqrt => {
                 let guide = operands[0].ty;
-                let operands: Vec<_> = operands.into_iter().map(|operand| operand.adapted_to(guide)).collect();
+                let operands: Vec<_> =
+                    operands.into_iter().map(|operand| operand.adapted_to(guide)).collect();
                 require_numbers(operation, &operands)?;
                 Self::over(kind, Type::Float, cast_all(operands, Type::Float)?)
             }
@@ -103,7 +119,9 @@ impl Expr {
     pub(super) fn digits(&self) -> Result<i32> {
         match self.operands.get(1).map(Self::as_constant) {
             None => Ok(0),
-            Some(Some(&Constant::Int(digits))) if digits.abs() <= MAX_PRECISION.into() => Ok(digits as i32),
+            Some(Some(&Constant::Int(digits))) if digits.abs() <= MAX_PRECISION.into() => {
+                Ok(digits as i32)
+            }
             Some(_) => Err(error!(Range, "round takes a whole number of digits from -38 to 38")),
         }
     }
@@ -121,7 +139,11 @@ impl Expr {
         let values = values.into_iter().map(|value| value.rounded_to(guide));
         let (mut values, common) = adapt("in", std::iter::once(self).chain(values).collect())?;
         let subject = values.remove(0);
-        let subject = if subject.ty.is_integer() && common.is_float() { subject } else { subject.cast(common)? };
+        let subject = if subject.ty.is_integer() && common.is_float() {
+            subject
+        } else {
+            subject.cast(common)?
+        };
         let set = ValueSet::new(&values, subject.ty);
         let nullable = subject.nullable || set.has_null;
         Ok(Self { nullable, ..Self::over(Kind::In(set), Type::Boolean, vec![subject]) })
@@ -148,11 +170,15 @@ impl Expr {
 
 fn comparable(name: &str, operands: Vec<Expr>) -> Result<Vec<Expr>> {
     let others = [operands[1].ty, operands[0].ty];
-    let operands = operands.into_iter().zip(others).map(|(operand, other)| operand.rounded_to(other));
+    let operands =
+        operands.into_iter().zip(others).map(|(operand, other)| operand.rounded_to(other));
     let (operands, common) = adapt(name, operands.collect())?;
     // A float cannot hold every bigint, so those two are compared as they are.
     let keeps_its_type = |operand: &Expr| operand.ty == Type::BigInt && common.is_float();
-    operands.into_iter().map(|operand| if keeps_its_type(&operand) { Ok(operand) } else { operand.cast(common) }).collect()
+    operands
+        .into_iter()
+        .map(|operand| if keeps_its_type(&operand) { Ok(operand) } else { operand.cast(common) })
+        .collect()
 }
 
 fn exact_arithmetic(operation: Operation, operands: Vec<Expr>) -> Result<Expr> {
@@ -164,12 +190,21 @@ fn exact_arithmetic(operation: Operation, operands: Vec<Expr>) -> Result<Expr> {
         if scales[0] + scales[1] > MAX_PRECISION {
             return Err(error!(Type, "{} times {} has over 38 decimals", operands[0], operands[1]));
         }
-        let factors = operands.into_iter().zip(scales).map(|(factor, scale)| factor.cast(Type::decimal(scale)));
-        return Ok(Expr::over(kind, Type::decimal(scales[0] + scales[1]), factors.collect::<Result<_>>()?));
+        let factors = operands
+            .into_iter()
+            .zip(scales)
+            .map(|(factor, scale)| factor.cast(Type::decimal(scale)));
+        return Ok(Expr::over(
+            kind,
+            Type::decimal(scales[0] + scales[1]),
+            factors.collect::<Result<_>>()?,
+        ));
     }
     let may_divide_by_zero = match operands[1].as_constant() {
         _ if operation != Operation::Mod || ty.is_float() => false,
-        Some(Constant::Int(0) | Constant::Wide(0)) => return Err(error!(Range, "mod cannot divide by zero")),
+        Some(Constant::Int(0) | Constant::Wide(0)) => {
+            return Err(error!(Range, "mod cannot divide by zero"));
+        }
         constant => constant.is_none(),
     };
     let call = Expr::over(kind, ty, cast_all(operands, ty)?);
@@ -188,12 +223,18 @@ fn time_arithmetic(operation: Operation, mut operands: Vec<Expr>) -> Result<Expr
         return Ok(Expr::over(Kind::Call(operation), ty, operands));
     }
     if operation == Operation::Add {
-        return Err(error!(Type, "add needs a whole number for {}, not {}", operands[0], operands[1]));
+        return Err(error!(
+            Type,
+            "add needs a whole number for {}, not {}", operands[0], operands[1]
+        ));
     }
     let (operands, common) = adapt("sub", operands)?;
     let difference = |ty, operands| Expr::over(Kind::Call(operation), ty, operands);
     match common {
         Type::Date | Type::TIMESTAMP => Ok(difference(Type::Int, cast_all(operands, common)?)),
-        _ => Expr::call(Operation::Div, vec![difference(Type::BigInt, cast_all(operands, common)?), per_step(common)]),
+        _ => Expr::call(
+            Operation::Div,
+            vec![difference(Type::BigInt, cast_all(operands, common)?), per_step(common)],
+        ),
     }
 }

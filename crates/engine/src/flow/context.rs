@@ -8,6 +8,7 @@ use std::task::Poll;
 use async_task::Task;
 use serde::Serialize;
 use spillway_page::memory::Account;
+use spillway_page::padded::PADDING;
 use spillway_page::{Disk, Error, Result, Spiller, error};
 
 const MIB: usize = 1 << 20;
@@ -31,6 +32,9 @@ pub struct Sizes {
 }
 
 impl Sizes {
+    /// Records address their bytes with 32 bits, which caps a row whatever the budget.
+    pub const LONGEST_ROW: usize = 512 * MIB;
+
     pub fn new(budget: usize, threads: usize) -> Self {
         let lanes = threads.min(budget / (5 * MIB)).max(1);
         let batch_bytes = (budget / lanes / 128).clamp(64 << 10, 128 << 10);
@@ -43,15 +47,19 @@ impl Sizes {
         self.lanes * self.batch_bytes * 12
     }
 
-    /// Records address their bytes with 32 bits, which caps a row whatever the budget.
+    /// How much of a file makes a morsel, so that with its padding it fills a region.
+    pub fn chunk_bytes(&self) -> usize {
+        self.batch_bytes - 2 * PADDING
+    }
+
     pub fn max_row_bytes(&self) -> usize {
-        (self.budget / 4).min(512 * MIB)
+        (self.budget / 4).min(Self::LONGEST_ROW)
     }
 
     /// The error for a row longer than [`Sizes::max_row_bytes`].
     pub fn oversized_row(&self, bytes: usize) -> Error {
         let (needed, budget) = ((4 * bytes).div_ceil(MIB), self.budget / MIB);
-        if bytes > 512 * MIB {
+        if bytes > Self::LONGEST_ROW {
             return error!(Limit, "a row of {bytes} bytes is over the limit of 512 MiB");
         }
         error!(

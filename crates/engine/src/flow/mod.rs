@@ -45,8 +45,13 @@ pub trait Sink: Send + Sync {
 
 /// Rejects rows by a few of their columns.
 pub trait Screen: Send + Sync {
-    /// The only columns that [`Screen::passing`] looks at.
     fn columns(&self) -> &[usize];
 
+    /// The rows that pass, of a batch that has just [`Screen::columns`].
     fn passing(&self, morsel: &Morsel, batch: &Batch) -> Result<Buffer<u32>>;
+
+    /// Screens a batch that has all its columns.
+    fn apply(&self, morsel: &Morsel, batch: &Batch) -> Result<Batch> {
+        batch.keep(&self.passing(morsel, &batch.pick(self.columns()))?)
+    }
 }

@@ -31,7 +31,11 @@ pub trait Producer: Send + Sync + 'static {
         morsel: &mut Morsel,
     ) -> impl Future<Output = Result<Option<Self::Piece>>> + Send;
 
-    fn process(&self, piece: Self::Piece, morsel: &Morsel) -> impl Future<Output = Result<()>> + Send;
+    fn process(
+        &self,
+        piece: Self::Piece,
+        morsel: &Morsel,
+    ) -> impl Future<Output = Result<()>> + Send;
 }
 
 pub struct Stage {
@@ -48,12 +52,19 @@ impl Stage {
     /// A stage whose free memory is divided among `holders` operators.
     pub fn new(context: &Arc<Context>, holders: usize) -> Arc<Self> {
         let (sizes, inherited) = (context.sizes, context.account.held());
-        Arc::new(Self { context: context.clone(), sizes, holders: holders.max(1), inherited, wide: 0.into() })
+        Arc::new(Self {
+            context: context.clone(),
+            sizes,
+            holders: holders.max(1),
+            inherited,
+            wide: 0.into(),
+        })
     }
 
     /// What each operator may hold on each lane. It changes as other queries come and go.
     pub fn lane_portion(&self) -> usize {
-        let beside_wide = self.sizes.budget.saturating_sub(COPIES_OF_A_ROW * self.wide.load(Relaxed));
+        let beside_wide =
+            self.sizes.budget.saturating_sub(COPIES_OF_A_ROW * self.wide.load(Relaxed));
         let share = self.context.account.fair_share().min(beside_wide);
         let free = share.saturating_sub(self.inherited + self.sizes.scratch_bytes());
         (free / self.holders / self.sizes.lanes).clamp(MIN_LANE_PORTION, MAX_LANE_PORTION)
@@ -75,12 +86,24 @@ impl Stage {
     }
 
     /// Runs a producer to its end on all lanes.
-    pub async fn drive<P: Producer>(self: &Arc<Self>, producer: Arc<P>, cursor: P::Cursor) -> Result<()> {
+    pub async fn drive<P: Producer>(
+        self: &Arc<Self>,
+        producer: Arc<P>,
+        cursor: P::Cursor,
+    ) -> Result<()> {
         let feed = Arc::new(async_lock::Mutex::new(Feed { cursor: Some(cursor), tickets: 0 }));
         let turns = Arc::<Turns>::default();
         let lane = |lane| {
             let stage = self.clone();
-            let morsel = Morsel { stage, lane, index: 0, ticket: 0, turns: turns.clone(), ordered: P::ORDERED, alone: false };
+            let morsel = Morsel {
+                stage,
+                lane,
+                index: 0,
+                ticket: 0,
+                turns: turns.clone(),
+                ordered: P::ORDERED,
+                alone: false,
+            };
             run_lane(producer.clone(), feed.clone(), morsel)
         };
         self.context.on_each_lane(lane).await

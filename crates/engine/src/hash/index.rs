@@ -26,7 +26,10 @@ impl KeyIndex {
     /// Makes room for `additional` more keys.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
         if (self.len + additional) * 3 > self.slots.len() * 2 {
-            let old = std::mem::replace(self, Self::with_capacity((self.len + additional).max(2 * self.len))?);
+            let old = std::mem::replace(
+                self,
+                Self::with_capacity((self.len + additional).max(2 * self.len))?,
+            );
             for &slot in old.slots.iter().filter(|&&slot| slot != 0) {
                 self.find_or_insert(slot >> 32, slot as u32 - 1, |_| false);
             }
@@ -51,7 +54,9 @@ impl KeyIndex {
         loop {
             match slots[at] {
                 0 => return Err(at),
-                slot if (slot >> 32) as u32 == hash as u32 && is_match(slot as u32 as usize - 1) => {
+                slot if (slot >> 32) as u32 == hash as u32
+                    && is_match(slot as u32 as usize - 1) =>
+                {
                     return Ok(slot as u32 - 1);
                 }
                 _ => at = if at + 1 == slots.len() { 0 } else { at + 1 },
@@ -66,7 +71,12 @@ impl KeyIndex {
 
     /// Finds the key's row, or enters `row` for it and returns `None`. Room must be reserved.
     #[inline(always)]
-    pub fn find_or_insert(&mut self, hash: u64, row: u32, is_match: impl Fn(usize) -> bool) -> Option<u32> {
+    pub fn find_or_insert(
+        &mut self,
+        hash: u64,
+        row: u32,
+        is_match: impl Fn(usize) -> bool,
+    ) -> Option<u32> {
         let empty = match self.search(hash, is_match) {
             Ok(found) => return Some(found),
             Err(empty) => empty,

@@ -76,7 +76,12 @@ impl Partitioner {
         let affordable = (stage.lane_portion() / 2 / fanout).max(MIN_PAGE_BYTES);
         let page_bytes = stage.sizes.page_bytes.min(1 << affordable.ilog2());
         let writers = (0..fanout).map(|_| RunWriter::new(page_bytes)).collect();
-        Self { partitioning: partitioning.clone(), writers, in_memory: fanout, spiller: stage.context.spiller() }
+        Self {
+            partitioning: partitioning.clone(),
+            writers,
+            in_memory: fanout,
+            spiller: stage.context.spiller(),
+        }
     }
 
     /// Adds all the records, and keeps within `limit` bytes of memory.
@@ -87,9 +92,20 @@ impl Partitioner {
     }
 
     /// Adds some records whose hashes are known.
-    pub fn add_rows(&mut self, records: RecordsView, hashes: &[u64], mut rows: impl Iterator<Item = usize>) -> Result<()> {
+    pub fn add_rows(
+        &mut self,
+        records: RecordsView,
+        hashes: &[u64],
+        mut rows: impl Iterator<Item = usize>,
+    ) -> Result<()> {
         let writers = &mut self.writers[..];
-        rows.try_for_each(|row| writers[self.partitioning.partition_of(hashes[row])].push(records, row, &mut self.spiller))
+        rows.try_for_each(|row| {
+            writers[self.partitioning.partition_of(hashes[row])].push(
+                records,
+                row,
+                &mut self.spiller,
+            )
+        })
     }
 
     /// Spills partitions until those left, and the open pages, take at most `limit`.

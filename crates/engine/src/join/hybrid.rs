@@ -46,7 +46,11 @@ pub async fn build(
     Ok(Box::new(HybridJoin { prober: Prober::new(roles, partitioning, tables)?, spilled, probe }))
 }
 
-async fn build_tables(context: &Context, partitioning: &Partitioning, runs: Vec<(usize, Run)>) -> Result<Vec<Option<Table>>> {
+async fn build_tables(
+    context: &Context,
+    partitioning: &Partitioning,
+    runs: Vec<(usize, Run)>,
+) -> Result<Vec<Option<Table>>> {
     let tables = Arc::new(Mutex::new((0..partitioning.fanout()).map(|_| None).collect::<Vec<_>>()));
     let runs = Arc::new(Mutex::new(runs));
     let lane = |_| {
@@ -77,9 +81,19 @@ impl Source for HybridJoin {
     async fn run(self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
         let Self { prober, spilled, probe } = *self;
         let roles = prober.roles.clone();
-        let layout = if spilled.is_empty() { roles.probe.layout.keys_only() } else { roles.probe.layout.clone() };
+        let layout = if spilled.is_empty() {
+            roles.probe.layout.keys_only()
+        } else {
+            roles.probe.layout.clone()
+        };
         let deferred = PerLane::new(stage, || Partitioner::new(stage, &prober.partitioning));
-        let probing = Arc::new(Probing { stage: stage.clone(), prober, layout, deferred, sink: sink.clone() });
+        let probing = Arc::new(Probing {
+            stage: stage.clone(),
+            prober,
+            layout,
+            deferred,
+            sink: sink.clone(),
+        });
         probe.run(stage, probing.clone()).await?;
 
         let mut probe_runs = combine_lanes(probing.deferred.iter().map(|mut lane| lane.finish()))?;
@@ -87,7 +101,8 @@ impl Source for HybridJoin {
             stage.drive(probing.clone(), 0..probe_runs.len()).await?;
         }
         drop(probing);
-        let pair = |(partition, build)| Pair::new(build, std::mem::take(&mut probe_runs[partition]));
+        let pair =
+            |(partition, build)| Pair::new(build, std::mem::take(&mut probe_runs[partition]));
         let pairs: Vec<_> = spilled.into_iter().map(pair).collect();
         if pairs.is_empty() {
             return Ok(());
@@ -117,7 +132,8 @@ impl Probing {
         let hashes = &hashes[..];
         let now = Buffer::indexes_where(batch.rows, |row| self.prober.has_table_for(hashes[row]))?;
         if now.len() < batch.rows {
-            let later = Buffer::indexes_where(batch.rows, |row| !self.prober.has_table_for(hashes[row]))?;
+            let later =
+                Buffer::indexes_where(batch.rows, |row| !self.prober.has_table_for(hashes[row]))?;
             let mut deferred = self.deferred.get(lane);
             deferred.shrink_to(0)?;
             deferred.add_rows(records.view(), hashes, later.iter().map(|&row| row as usize))?;

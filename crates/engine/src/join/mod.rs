@@ -46,7 +46,6 @@ impl JoinKind {
 }
 
 pub struct JoinSide {
-    pub source: Box<dyn Source>,
     pub types: Vec<Type>,
     /// Columns whose types have the same encoding as the other side's.
     pub key: Vec<usize>,
@@ -57,31 +56,39 @@ pub struct JoinSide {
 }
 
 /// Joins on equal keys. The result has the left side's kept columns, then the right's.
-pub async fn join(context: &Arc<Context>, kind: JoinKind, left: JoinSide, right: JoinSide) -> Result<Box<dyn Source>> {
+pub async fn join(
+    context: &Arc<Context>,
+    kind: JoinKind,
+    left: (Box<dyn Source>, JoinSide),
+    right: (Box<dyn Source>, JoinSide),
+) -> Result<Box<dyn Source>> {
     let unmatched = |is_kept: bool| is_kept.then_some(Lone::Unmatched);
     let left_lone = match kind {
         JoinKind::Semi => Some(Lone::Matched),
         _ => unmatched(kind.keeps_unmatched_left()),
     };
     let roles = Roles {
-        probe: role(&left, left_lone, true),
-        build: role(&right, unmatched(kind.keeps_unmatched_right()), false),
+        probe: role(&left.1, left_lone, true),
+        build: role(&right.1, unmatched(kind.keeps_unmatched_right()), false),
         pairs: kind.has_pairs(),
     };
-    let left_is_smaller = left.bytes.is_some_and(|left| right.bytes.is_none_or(|right| left < right));
-    let (roles, build, mut probe) = if left_is_smaller { (roles.swapped(), left, right) } else { (roles, right, left) };
+    let left_is_smaller =
+        left.1.bytes.is_some_and(|left| right.1.bytes.is_none_or(|right| left < right));
+    let (roles, (build, build_side), (mut probe, probe_side)) =
+        if left_is_smaller { (roles.swapped(), left, right) } else { (roles, right, left) };
 
     // Each join in a pipeline needs pages and batches of its own, so a long chain is cut.
     let longest_chain = (context.sizes.budget / context.sizes.lanes / (4 << 20)).clamp(2, 16);
-    if probe.source.holders() >= longest_chain {
-        probe.source = spool(context, probe.source, probe.types).await?;
+    if probe.holders() >= longest_chain {
+        probe = spool(context, probe, probe_side.types).await?;
     }
-    hybrid::build(context, roles, build.source, build.bytes, probe.source).await
+    hybrid::build(context, roles, build, build_side.bytes, probe).await
 }
 
 fn role(side: &JoinSide, lone: Option<Lone>, is_left: bool) -> Role {
     // The two sides spell null differently, so a null key matches nothing.
     let part = |&column| KeyPart { column, descending: false, nulls_first: is_left };
-    let layout = Layout::new(side.types.clone(), side.key.iter().map(part).collect(), side.kept.clone());
+    let layout =
+        Layout::new(side.types.clone(), side.key.iter().map(part).collect(), side.kept.clone());
     Role { layout, lone, is_left }
 }

@@ -37,7 +37,13 @@ impl Roles {
     }
 
     /// Sends rows on, with nulls for a side that is missing.
-    async fn emit(&self, build: Option<Batch>, probe: Option<Batch>, morsel: &Morsel, sink: &dyn Sink) -> Result<()> {
+    async fn emit(
+        &self,
+        build: Option<Batch>,
+        probe: Option<Batch>,
+        morsel: &Morsel,
+        sink: &dyn Sink,
+    ) -> Result<()> {
         let rows = build.as_ref().or(probe.as_ref()).map_or(0, |batch| batch.rows);
         if rows == 0 {
             return Ok(());
@@ -46,7 +52,8 @@ impl Roles {
             Some(batch) => Ok(batch.columns),
             None => role.layout.kept_types().map(|ty| Column::all_null(ty, rows)).collect(),
         };
-        let (build, probe): (Vec<_>, _) = (columns(build, &self.build)?, columns(probe, &self.probe)?);
+        let (build, probe): (Vec<_>, _) =
+            (columns(build, &self.build)?, columns(probe, &self.probe)?);
         let (mut columns, right) = if self.build.is_left { (build, probe) } else { (probe, build) };
         columns.extend(right);
         sink.push(morsel, Batch { rows, columns }).await?;
@@ -80,9 +87,19 @@ pub struct Prober {
 }
 
 impl Prober {
-    pub fn new(roles: Roles, partitioning: Partitioning, tables: Vec<Option<Table>>) -> Result<Self> {
-        let unmarked = |table: &Option<Table>| Buffer::filled(0, table.as_ref().map_or(0, |table| table.records.view().len()));
-        let marks = tables.iter().filter(|_| roles.build.lone.is_some()).map(unmarked).collect::<Result<_>>()?;
+    pub fn new(
+        roles: Roles,
+        partitioning: Partitioning,
+        tables: Vec<Option<Table>>,
+    ) -> Result<Self> {
+        let unmarked = |table: &Option<Table>| {
+            Buffer::filled(0, table.as_ref().map_or(0, |table| table.records.view().len()))
+        };
+        let marks = tables
+            .iter()
+            .filter(|_| roles.build.lone.is_some())
+            .map(unmarked)
+            .collect::<Result<_>>()?;
         Ok(Self { roles, partitioning, tables, marks: Mutex::new(marks) })
     }
 
@@ -97,8 +114,17 @@ impl Prober {
     }
 
     /// Finds the matches of some rows of `keys`.
-    pub fn look_up(&self, keys: RecordsView, hashes: &[u64], rows: impl ExactSizeIterator<Item = u32>) -> Result<Buffer<Hit>> {
-        let hit = |row: u32| Hit { row, table: self.partitioning.partition_of(hashes[row as usize]) as u32, first: NO_ROW };
+    pub fn look_up(
+        &self,
+        keys: RecordsView,
+        hashes: &[u64],
+        rows: impl ExactSizeIterator<Item = u32>,
+    ) -> Result<Buffer<Hit>> {
+        let hit = |row: u32| Hit {
+            row,
+            table: self.partitioning.partition_of(hashes[row as usize]) as u32,
+            first: NO_ROW,
+        };
         let mut hits = Buffer::collect(rows.map(hit))?;
         for block in hits.chunks_mut(BLOCK) {
             for hit in block.iter() {
@@ -116,7 +142,8 @@ impl Prober {
                 let (table, key) = (self.table(hit.table), keys.key_range(hit.row as usize));
                 let is_match = |other| table.records.view().has_key(other, keys.bytes, key.clone());
                 if !is_match(hit.first as usize) {
-                    hit.first = table.index.find(hashes[hit.row as usize], is_match).unwrap_or(NO_ROW);
+                    hit.first =
+                        table.index.find(hashes[hit.row as usize], is_match).unwrap_or(NO_ROW);
                 }
             }
         }
@@ -124,20 +151,30 @@ impl Prober {
     }
 
     /// Emits the rows that `hits` give. `probe` has the probe side's kept columns.
-    pub async fn emit(&self, hits: &[Hit], probe: Batch, morsel: &Morsel, sink: &dyn Sink) -> Result<()> {
+    pub async fn emit(
+        &self,
+        hits: &[Hit],
+        probe: Batch,
+        morsel: &Morsel,
+        sink: &dyn Sink,
+    ) -> Result<()> {
         if self.roles.build.lone.is_some() {
             self.mark(hits);
         }
         let batch_rows = self.roles.batch_rows(morsel);
         if self.roles.pairs {
             let mut pairs = Pairs { prober: self, hits, next: None };
-            while let Some((partners, rows)) = pairs.next_batch(batch_rows, morsel.stage.sizes.batch_bytes)? {
+            while let Some((partners, rows)) =
+                pairs.next_batch(batch_rows, morsel.stage.sizes.batch_bytes)?
+            {
                 let build = self.roles.build.layout.decode_all(&partners.finish())?;
                 self.roles.emit(Some(build), Some(probe.take(&rows)?), morsel, sink).await?;
             }
         }
         if let Some(lone) = self.roles.probe.lone {
-            let mut rows = Buffer::indexes_where(hits.len(), |at| (hits[at].first != NO_ROW) == (lone == Lone::Matched))?;
+            let mut rows = Buffer::indexes_where(hits.len(), |at| {
+                (hits[at].first != NO_ROW) == (lone == Lone::Matched)
+            })?;
             rows.iter_mut().for_each(|at| *at = hits[*at as usize].row);
             for rows in rows.chunks(batch_rows) {
                 self.roles.emit(None, Some(probe.keep(rows)?), morsel, sink).await?;
@@ -158,12 +195,21 @@ impl Prober {
     }
 
     /// Emits the lone rows of one table, once every probe row has been seen.
-    pub async fn emit_lone(&self, partition: usize, morsel: &Morsel, sink: &dyn Sink) -> Result<()> {
-        let (Some(table), Some(lone)) = (&self.tables[partition], self.roles.build.lone) else { return Ok(()) };
+    pub async fn emit_lone(
+        &self,
+        partition: usize,
+        morsel: &Morsel,
+        sink: &dyn Sink,
+    ) -> Result<()> {
+        let (Some(table), Some(lone)) = (&self.tables[partition], self.roles.build.lone) else {
+            return Ok(());
+        };
         let marks = std::mem::take(&mut self.marks.lock()[partition]);
         let batch_rows = self.roles.batch_rows(morsel);
         for (index, marks) in marks.chunks(batch_rows).enumerate() {
-            let rows = Buffer::indexes_where(marks.len(), |at| (marks[at] == 1) == (lone == Lone::Matched))?;
+            let rows = Buffer::indexes_where(marks.len(), |at| {
+                (marks[at] == 1) == (lone == Lone::Matched)
+            })?;
             let rows = rows.iter().map(|row| row + (index * batch_rows) as u32);
             let build = self.roles.build.layout.decode(&table.records, rows)?;
             self.roles.emit(Some(build), None, morsel, sink).await?;
@@ -182,7 +228,11 @@ struct Pairs<'a> {
 
 impl Pairs<'_> {
     /// Copies of the next build records, and the probe row of each.
-    fn next_batch(&mut self, max_rows: usize, max_bytes: usize) -> Result<Option<(RecordsBuilder, Buffer<u32>)>> {
+    fn next_batch(
+        &mut self,
+        max_rows: usize,
+        max_bytes: usize,
+    ) -> Result<Option<(RecordsBuilder, Buffer<u32>)>> {
         if self.hits.is_empty() {
             return Ok(None);
         }
@@ -190,7 +240,8 @@ impl Pairs<'_> {
         let mut partners = RecordsBuilder::with_capacity(expected, (64 * expected).min(max_bytes))?;
         let mut rows = Buffer::with_capacity(expected)?;
         while let [hit, rest @ ..] = self.hits {
-            let (table, mut partner) = (self.prober.table(hit.table), self.next.take().unwrap_or(hit.first));
+            let (table, mut partner) =
+                (self.prober.table(hit.table), self.next.take().unwrap_or(hit.first));
             while partner != NO_ROW {
                 if partners.len() == max_rows || partners.byte_len() >= max_bytes {
                     self.next = Some(partner);

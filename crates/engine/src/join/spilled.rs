@@ -48,8 +48,11 @@ impl Producer for SpilledJoin {
     async fn process(&self, pair: Pair, morsel: &Morsel) -> Result<()> {
         let mut pending = vec![pair];
         while let Some(pair) = pending.pop() {
-            let has_no_result = |side: &Run, other: &Role| side.rows() == 0 && other.lone != Some(Lone::Unmatched);
-            if has_no_result(&pair.build, &self.roles.probe) || has_no_result(&pair.probe, &self.roles.build) {
+            let has_no_result =
+                |side: &Run, other: &Role| side.rows() == 0 && other.lone != Some(Lone::Unmatched);
+            if has_no_result(&pair.build, &self.roles.probe)
+                || has_no_result(&pair.probe, &self.roles.build)
+            {
                 continue;
             }
             let limit = morsel.stage.lane_portion();
@@ -59,7 +62,8 @@ impl Producer for SpilledJoin {
             } else if smaller == Table::cost(&pair.build) {
                 self.join(self.roles.clone(), pair.build, pair.probe, limit, morsel).await?;
             } else {
-                self.join(self.roles.clone().swapped(), pair.probe, pair.build, limit, morsel).await?;
+                self.join(self.roles.clone().swapped(), pair.probe, pair.build, limit, morsel)
+                    .await?;
             }
         }
         Ok(())
@@ -67,7 +71,14 @@ impl Producer for SpilledJoin {
 }
 
 impl SpilledJoin {
-    async fn join(&self, mut roles: Roles, build: Run, probe: Run, limit: usize, morsel: &Morsel) -> Result<()> {
+    async fn join(
+        &self,
+        mut roles: Roles,
+        build: Run,
+        probe: Run,
+        limit: usize,
+        morsel: &Morsel,
+    ) -> Result<()> {
         // No one block knows whether a probe row is lone. So those rows get a pass of their own,
         // as the build side.
         if Table::cost(&build) > limit && roles.probe.lone.is_some() {
@@ -82,7 +93,14 @@ impl SpilledJoin {
     }
 
     /// Reads the whole probe run once for each block of the build run that fits in `limit`.
-    async fn join_by_blocks(&self, roles: Roles, mut build: Run, probe: &Run, limit: usize, morsel: &Morsel) -> Result<()> {
+    async fn join_by_blocks(
+        &self,
+        roles: Roles,
+        mut build: Run,
+        probe: &Run,
+        limit: usize,
+        morsel: &Morsel,
+    ) -> Result<()> {
         let blocks = Table::cost(&build).div_ceil(limit).max(1);
         let block_bytes = build.bytes() / blocks;
         let partitioning = Partitioning::new(1);
@@ -105,7 +123,11 @@ impl SpilledJoin {
     }
 }
 
-async fn split(stage: &Stage, pair: Pair, table_bytes: usize) -> Result<impl Iterator<Item = Pair> + use<>> {
+async fn split(
+    stage: &Stage,
+    pair: Pair,
+    table_bytes: usize,
+) -> Result<impl Iterator<Item = Pair> + use<>> {
     let (partitioning, whole) = (Partitioning::splitting(stage, table_bytes), pair.bytes());
     let builds = partition(stage, &partitioning, pair.build).await?;
     let probes = partition(stage, &partitioning, pair.probe).await?;

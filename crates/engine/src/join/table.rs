@@ -27,7 +27,8 @@ impl Table {
         let records = records.finish();
         let view = records.view();
         let (mut index, mut next) = (KeyIndex::with_capacity(view.len())?, Buffer::default());
-        for rows in (0..view.len()).step_by(BLOCK).map(|start| start..view.len().min(start + BLOCK)) {
+        for rows in (0..view.len()).step_by(BLOCK).map(|start| start..view.len().min(start + BLOCK))
+        {
             let hashes = rows.clone().map(|row| partitioning.hash(view.key(row)));
             let hashes = Buffer::collect(hashes.inspect(|&hash| index.prefetch(hash)))?;
             for (row, &hash) in rows.zip(hashes.iter()) {

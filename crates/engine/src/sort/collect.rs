@@ -81,7 +81,7 @@ impl Sink for Collector {
         for piece in batch.pieces(usize::MAX, 4 * self.stage.sizes.batch_bytes) {
             let mut piece = piece?;
             if let Some(top) = self.top.as_ref().filter(|top| !top.screened_by_input) {
-                piece = piece.keep(&top.threshold.passing(morsel, &piece)?)?;
+                piece = top.threshold.apply(morsel, &piece)?;
             }
             self.add(lane, &piece)?;
         }
@@ -101,7 +101,9 @@ impl Collector {
         self.layout.append(batch, Some(lane.next), &mut lane.buffer)?;
         lane.next.row += batch.rows as u64;
         match &self.top {
-            Some(top) if lane.buffer.len() >= MIN_TOP_ROWS.max(2 * top.rows) => self.drop_losers(lane),
+            Some(top) if lane.buffer.len() >= MIN_TOP_ROWS.max(2 * top.rows) => {
+                self.drop_losers(lane)
+            }
             _ => Ok(()),
         }
     }
@@ -135,7 +137,11 @@ impl Collector {
     }
 
     /// Calls `each` with the records that may be in the result, in order.
-    fn in_order(&self, records: RecordsView, mut each: impl FnMut(usize) -> Result<()>) -> Result<()> {
+    fn in_order(
+        &self,
+        records: RecordsView,
+        mut each: impl FnMut(usize) -> Result<()>,
+    ) -> Result<()> {
         let mut entries = order(records)?;
         if let Some(top) = self.top.as_ref().filter(|top| top.rows <= entries.len()) {
             entries.truncate(top.rows);

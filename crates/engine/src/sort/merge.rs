@@ -50,7 +50,12 @@ fn fit_one_merge(runs: &[Run], room: usize) -> bool {
 }
 
 /// Merges runs into longer ones, but no more of them than the next merge needs.
-async fn merge_pass(stage: &Arc<Stage>, sink: &Arc<dyn Sink>, mut runs: VecDeque<Run>, room: usize) -> Result<Vec<Run>> {
+async fn merge_pass(
+    stage: &Arc<Stage>,
+    sink: &Arc<dyn Sink>,
+    mut runs: VecDeque<Run>,
+    room: usize,
+) -> Result<Vec<Run>> {
     let spiller = stage.context.spiller();
     let open_run = Arc::new(Mutex::new((RunWriter::new(stage.sizes.page_bytes), spiller)));
     let mut total: usize = runs.iter().map(|run| cost(run, room)).sum();
@@ -67,7 +72,9 @@ async fn merge_pass(stage: &Arc<Stage>, sink: &Arc<dyn Sink>, mut runs: VecDeque
         let merger = Merger { output: Output::Run(open_run.clone()), sink: sink.clone() };
         stage.drive(Arc::new(merger), Ranges::new(group)).await?;
         let (writer, spiller) = &mut *open_run.lock();
-        merged.push(std::mem::replace(writer, RunWriter::new(stage.sizes.page_bytes)).finish(spiller)?);
+        merged.push(
+            std::mem::replace(writer, RunWriter::new(stage.sizes.page_bytes)).finish(spiller)?,
+        );
     }
     Ok(runs.into_iter().chain(merged).collect())
 }
@@ -100,7 +107,9 @@ impl Producer for Merger {
                 morsel.turn().await;
                 let (writer, spiller) = &mut *open_run.lock();
                 writer.spill(spiller)?;
-                entries.iter().try_for_each(|entry| writer.push(records.view(), entry.row as usize, spiller))
+                entries
+                    .iter()
+                    .try_for_each(|entry| writer.push(records.view(), entry.row as usize, spiller))
             }
         }
     }

@@ -82,7 +82,11 @@ impl Ranges {
         Self { hungry: runs, loaded: Vec::new(), ready: Vec::new() }
     }
 
-    pub async fn next(&mut self, morsel: &mut Morsel, sink: &dyn Sink) -> Result<Option<Vec<Slice>>> {
+    pub async fn next(
+        &mut self,
+        morsel: &mut Morsel,
+        sink: &dyn Sink,
+    ) -> Result<Option<Vec<Slice>>> {
         let target = morsel.stage.sizes.batch_bytes;
         let mut range = match self.ready.pop() {
             Some(range) => range,
@@ -97,7 +101,12 @@ impl Ranges {
     }
 
     /// Uses up pages worth `target` bytes, and returns all the records up to their last.
-    async fn read(&mut self, target: usize, morsel: &mut Morsel, sink: &dyn Sink) -> Result<Vec<Slice>> {
+    async fn read(
+        &mut self,
+        target: usize,
+        morsel: &mut Morsel,
+        sink: &dyn Sink,
+    ) -> Result<Vec<Slice>> {
         let (mut range, mut used_up) = (Vec::new(), 0);
         while used_up < target {
             while let Some(run) = self.hungry.pop() {
@@ -110,7 +119,8 @@ impl Ranges {
             self.hungry.push(run);
         }
         if let Some(bound) = range.last().cloned() {
-            let lower_parts = self.loaded.iter_mut().map(|(rest, _)| rest.take_before(bound.last()));
+            let lower_parts =
+                self.loaded.iter_mut().map(|(rest, _)| rest.take_before(bound.last()));
             range.extend(lower_parts.filter(|part| !part.rows.is_empty()));
         }
         Ok(range)

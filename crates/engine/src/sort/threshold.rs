@@ -21,7 +21,7 @@ pub struct Threshold {
 impl Threshold {
     pub fn new(layout: &Layout) -> Self {
         let columns = layout.key().iter().map(|part| part.column).collect();
-        Self { keys: layout.keys_only(), columns, key: Mutex::new(None) }
+        Self { keys: layout.of_key_columns(), columns, key: Mutex::new(None) }
     }
 
     /// Takes note that k rows are at or before `key`.

@@ -51,7 +51,9 @@ impl Block {
         match self {
             Self::Heap(words) => bytemuck::cast_slice_mut(words),
             // SAFETY: as in `bytes`, and `&mut self` makes the access unique.
-            Self::Pooled(lease) => unsafe { std::slice::from_raw_parts_mut(lease.address, lease.size) },
+            Self::Pooled(lease) => unsafe {
+                std::slice::from_raw_parts_mut(lease.address, lease.size)
+            },
         }
     }
 }

@@ -62,7 +62,13 @@ impl Pool {
     pub fn new(budget: usize, disk: Arc<Disk>) -> Arc<Self> {
         let (accounts, cache, swap) = (Slab::new(), Cache::default(), Swap::new(disk));
         let ledger = Mutex::new(Ledger { accounts, cache, swap, first_in_line: None });
-        Arc::new(Self { budget, used: 0.into(), peak: 0.into(), ledger, step_ended: Condvar::new() })
+        Arc::new(Self {
+            budget,
+            used: 0.into(),
+            peak: 0.into(),
+            ledger,
+            step_ended: Condvar::new(),
+        })
     }
 
     pub fn budget(&self) -> usize {
@@ -177,7 +183,8 @@ impl Account {
         (self.pool.budget / 4 * 3 / count).min(self.pool.budget.saturating_sub(held))
     }
 
-    pub(super) fn stepping() -> Arc<Self> {
+    /// The account whose step this thread is running.
+    pub fn stepping() -> Arc<Self> {
         STEPPING.with_borrow(Clone::clone).expect("buffers are made inside a step")
     }
 

@@ -22,7 +22,8 @@ impl Region {
     }
 
     pub fn map(size: usize) -> Result<Self> {
-        let map = MmapOptions::new().len(size).map_anon().map_err(|e| Error::io("map memory", e))?;
+        let map =
+            MmapOptions::new().len(size).map_anon().map_err(|e| Error::io("map memory", e))?;
         // Only a hint: large tables and sort buffers are read at random, and miss the TLB less.
         #[cfg(target_os = "linux")]
         if size >= 2 << 20 {
@@ -104,7 +105,8 @@ impl Swap {
     pub fn restore(&mut self, region: &mut Region) -> Result<()> {
         if let (Some(file), Some(offset)) = (&self.file, region.parked_at) {
             // SAFETY: the region is mapped and, being parked, is touched by nothing else.
-            let contents = unsafe { std::slice::from_raw_parts_mut(region.address(), region.size()) };
+            let contents =
+                unsafe { std::slice::from_raw_parts_mut(region.address(), region.size()) };
             file.read(offset, contents)?;
         }
         self.forget(region);

@@ -20,21 +20,28 @@ impl Cursors<'_> {
         mut get: impl FnMut(&[u8], usize) -> (Option<T>, usize),
     ) -> Result<(Buffer<T>, Buffer<u8>)> {
         let bytes = self.records.view().bytes;
-        let (mut values, mut nulls) = (Buffer::stale(self.at.len())?, Buffer::stale(self.at.len())?);
+        let (mut values, mut nulls) =
+            (Buffer::stale(self.at.len())?, Buffer::stale(self.at.len())?);
         for ((at, slot), null) in self.at.iter_mut().zip(values.iter_mut()).zip(nulls.iter_mut()) {
             let (value, next) = get(bytes, *at as usize);
-            (*at, *slot, *null) = (next as u32, value.unwrap_or(T::zeroed()), value.is_none().into());
+            (*at, *slot, *null) =
+                (next as u32, value.unwrap_or(T::zeroed()), value.is_none().into());
         }
         Ok((values, nulls))
     }
 
     fn key_column(&mut self, ty: Type, flip: u8) -> Result<Column> {
         match ty {
-            Type::Float32 | Type::Float => self.read(|bytes, at| key::get_float(bytes, at, flip)).map(column),
-            Type::Decimal { .. } => self.read(|bytes, at| key::get_wide(bytes, at, flip)).map(column),
+            Type::Float32 | Type::Float => {
+                self.read(|bytes, at| key::get_float(bytes, at, flip)).map(column)
+            }
+            Type::Decimal { .. } => {
+                self.read(|bytes, at| key::get_wide(bytes, at, flip)).map(column)
+            }
             Type::String | Type::Bytes => {
                 let mut escaped = false;
-                let (spans, nulls) = self.read(|bytes, at| key::get_text(bytes, at, flip, &mut escaped))?;
+                let (spans, nulls) =
+                    self.read(|bytes, at| key::get_text(bytes, at, flip, &mut escaped))?;
                 let stored = Texts::new(spans, self.records.bytes.clone());
                 let texts = if escaped || flip != 0 { restore(&stored, flip)? } else { stored };
                 Ok(Column::with_flags(texts, nulls))
@@ -90,7 +97,9 @@ impl Layout {
     /// The kept columns of the given records, in the given order.
     pub fn decode(&self, records: &Records, rows: impl Rows) -> Result<Batch> {
         let mut columns = vec![None; self.types.len()];
-        let in_key_only = |part: &KeyPart| self.kept.contains(&part.column) && !self.payload.contains(&part.column);
+        let in_key_only = |part: &KeyPart| {
+            self.kept.contains(&part.column) && !self.payload.contains(&part.column)
+        };
         let parts = self.key.iter().rposition(in_key_only).map_or(0, |last| last + 1);
         let key = self.decode_parts(&self.key[..parts], records, rows.clone())?;
         self.key.iter().zip(key).for_each(|(part, column)| columns[part.column] = Some(column));
@@ -114,7 +123,12 @@ impl Layout {
         self.decode_parts(&self.key, records, rows)
     }
 
-    fn decode_parts(&self, parts: &[KeyPart], records: &Records, rows: impl Rows) -> Result<Vec<Column>> {
+    fn decode_parts(
+        &self,
+        parts: &[KeyPart],
+        records: &Records,
+        rows: impl Rows,
+    ) -> Result<Vec<Column>> {
         if parts.is_empty() {
             return Ok(Vec::new());
         }

@@ -97,7 +97,8 @@ impl Layout {
             (_, len) => len,
         };
         let key: usize = self.key.iter().map(|part| escaped(part.column)).sum();
-        key + self.payload.iter().map(|&column| plain(column)).sum::<usize>() + OVERHEAD * batch.rows
+        key + self.payload.iter().map(|&column| plain(column)).sum::<usize>()
+            + OVERHEAD * batch.rows
     }
 
     pub fn encode(&self, batch: &Batch) -> Result<RecordsBuilder> {
@@ -107,11 +108,20 @@ impl Layout {
     }
 
     /// Adds the batch's records. With `first`, each key ends in its row's position.
-    pub fn append(&self, batch: &Batch, first: Option<Position>, to: &mut RecordsBuilder) -> Result<()> {
+    pub fn append(
+        &self,
+        batch: &Batch,
+        first: Option<Position>,
+        to: &mut RecordsBuilder,
+    ) -> Result<()> {
         let column = |at: usize| &batch.columns[at];
-        let key = self.key.iter().map(|part| Source::new(column(part.column), part.flip(), part.null_byte()));
+        let key = self
+            .key
+            .iter()
+            .map(|part| Source::new(column(part.column), part.flip(), part.null_byte()));
         let key: Vec<_> = key.collect();
-        let payload: Vec<_> = self.payload.iter().map(|&at| Source::new(column(at), 0, 0)).collect();
+        let payload: Vec<_> =
+            self.payload.iter().map(|&at| Source::new(column(at), 0, 0)).collect();
         let mut morsel = [0; 16];
         let morsel_len = key::put_int(&mut morsel, 0, first.unwrap_or_default().morsel as i64, 0);
 

@@ -60,6 +60,13 @@ impl Layout {
         Self::new(self.types.clone(), self.key.clone(), Vec::new())
     }
 
+    /// The same keys, from batches that have just the key's columns, in its order.
+    pub fn of_key_columns(&self) -> Self {
+        let types = self.key.iter().map(|part| self.types[part.column]).collect();
+        let key = self.key.iter().enumerate().map(|(column, &part)| KeyPart { column, ..part });
+        Self::new(types, key.collect(), Vec::new())
+    }
+
     pub fn key(&self) -> &[KeyPart] {
         &self.key
     }

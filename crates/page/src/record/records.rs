@@ -87,7 +87,8 @@ impl<'a> RecordsView<'a> {
     pub fn has_key(self, row: usize, other: &[u8], key: Range<usize>) -> bool {
         // No key is a prefix of another, so the record's own key length need not be read.
         let record = self.range(row);
-        record.len() > key.len() && padded::equal(self.bytes, record.start, other, key.start, key.len())
+        record.len() > key.len()
+            && padded::equal(self.bytes, record.start, other, key.start, key.len())
     }
 
     #[inline(always)]

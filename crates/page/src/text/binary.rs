@@ -27,7 +27,9 @@ pub fn unescape(out: &mut [u8], mut text: &[u8]) -> Option<usize> {
     loop {
         (out[len], text) = match text {
             [] => return Some(len),
-            [b'\\', b'x', high, low, rest @ ..] => ((nibble(high)? << 4 | nibble(low)?) as u8, rest),
+            [b'\\', b'x', high, low, rest @ ..] => {
+                ((nibble(high)? << 4 | nibble(low)?) as u8, rest)
+            }
             [b'\\', ..] => return None,
             [byte, rest @ ..] => (*byte, rest),
         };

@@ -38,7 +38,9 @@ impl<'a> Scalars<'a> {
     pub fn put(&self, out: &mut [u8], row: usize) -> usize {
         let out = &mut out[..MAX_SCALAR_LEN];
         match *self {
-            Self::Booleans(values) => number::put_str(out, if values[row] == 0 { "false" } else { "true" }),
+            Self::Booleans(values) => {
+                number::put_str(out, if values[row] == 0 { "false" } else { "true" })
+            }
             Self::Ints(values) => number::put_int(out, values[row]),
             Self::Floats32(values) => number::put_shortest(out, values[row] as f32),
             Self::Floats(values) => number::put_float(out, values[row]),

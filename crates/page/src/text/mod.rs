@@ -15,3 +15,11 @@ pub fn excerpt(text: &[u8]) -> String {
     let more = if text.len() > SHOWN { "…" } else { "" };
     format!("{:?}{more}", String::from_utf8_lossy(&text[..text.len().min(SHOWN)]))
 }
+
+/// The first few of some names, quoted, for an error message.
+pub fn list<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 12;
+    let shown: Vec<_> =
+        names.iter().take(SHOWN).map(|name| excerpt(name.as_ref().as_bytes())).collect();
+    shown.join(", ") + if names.len() > SHOWN { ", …" } else { "" }
+}

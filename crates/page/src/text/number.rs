@@ -33,7 +33,10 @@ pub fn parse_short_int(padded: &[u8], at: usize, len: usize) -> Option<i64> {
     let (at, len) = (at + usize::from(negative), len.wrapping_sub(negative.into()));
     let magnitude = match len {
         1..=8 => word_of_digits(padded, at, len)?,
-        9..=16 => word_of_digits(padded, at, len - 8)? * POWERS[8] + word_of_digits(padded, at + len - 8, 8)?,
+        9..=16 => {
+            word_of_digits(padded, at, len - 8)? * POWERS[8]
+                + word_of_digits(padded, at + len - 8, 8)?
+        }
         _ => return None,
     } as i64;
     Some(if negative { -magnitude } else { magnitude })
@@ -90,7 +93,9 @@ pub fn parse_scaled(text: &[u8], scale: u8) -> Option<i128> {
     let mut value = 0u128;
     for byte in whole.iter().chain(fraction) {
         match byte.wrapping_sub(b'0') {
-            digit @ 0..=9 if places_left > 0 => value = value.checked_mul(10)?.checked_add(digit.into())?,
+            digit @ 0..=9 if places_left > 0 => {
+                value = value.checked_mul(10)?.checked_add(digit.into())?
+            }
             0 => {}
             _ => return None,
         }

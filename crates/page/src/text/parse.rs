@@ -71,7 +71,8 @@ where
 }
 
 fn parse_boolean(text: &[u8]) -> Option<i64> {
-    let is_one_of = |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
+    let is_one_of =
+        |words: [&str; 5]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
     if is_one_of(["true", "1", "t", "yes", "y"]) {
         Some(1)
     } else {
@@ -107,7 +108,9 @@ fn misfit(text: &[u8], ty: Type) -> Error {
         Type::Date => " (like 2031-03-30)",
         Type::Timestamp { .. } => " (like 2031-03-30T10:00:00Z)",
         Type::Bytes => " (with \\xHH escapes)",
-        _ if ty.is_number() && text.contains(&b',') => " (with a decimal point and no thousands separator)",
+        _ if ty.is_number() && text.contains(&b',') => {
+            " (with a decimal point and no thousands separator)"
+        }
         _ => "",
     };
     error!(BadInput, "expected {ty}{spelling}, found {found}")

@@ -29,7 +29,8 @@ fn to_days(year: i64, month: i64, day: i64) -> Option<i64> {
         _ => return None,
     };
     let year = year - i64::from(month <= 2);
-    let in_cycle = days_before_year(year.rem_euclid(400)) + days_before_month((month + 9) % 12) + day - 1;
+    let in_cycle =
+        days_before_year(year.rem_euclid(400)) + days_before_month((month + 9) % 12) + day - 1;
     let days = year.div_euclid(400) * DAYS_IN_400_YEARS + in_cycle - DAYS_BEFORE_1970;
     (1..=length).contains(&day).then_some(days)
 }
@@ -53,12 +54,15 @@ impl Reader<'_> {
     fn digits<const N: usize>(&mut self) -> Option<i64> {
         let (digits, rest) = self.0.split_first_chunk::<N>()?;
         self.0 = rest;
-        digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')))
+        digits.iter().try_fold(0, |sum, digit| {
+            digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'))
+        })
     }
 
     #[inline(always)]
     fn one_of(&mut self, choices: &[u8]) -> Option<u8> {
-        let (&first, rest) = self.0.split_first().filter(|(first, _)| choices.iter().any(|c| c == *first))?;
+        let (&first, rest) =
+            self.0.split_first().filter(|(first, _)| choices.iter().any(|c| c == *first))?;
         self.0 = rest;
         Some(first)
     }
@@ -93,7 +97,8 @@ impl Reader<'_> {
                 nanos = self.fraction()?;
             }
         }
-        (hour < 24 && minute < 60 && second < 60).then_some((hour * 3600 + minute * 60 + second, nanos))
+        (hour < 24 && minute < 60 && second < 60)
+            .then_some((hour * 3600 + minute * 60 + second, nanos))
     }
 
     #[inline(always)]
@@ -177,7 +182,8 @@ pub fn put_date(out: &mut [u8], days: i64) -> usize {
 
 /// Writes a time in UTC with all the digits of its unit, and returns the length.
 pub fn put_timestamp(out: &mut [u8], value: i64, unit: TimeUnit) -> usize {
-    let (seconds, fraction) = (value.div_euclid(unit.per_second()), value.rem_euclid(unit.per_second()));
+    let (seconds, fraction) =
+        (value.div_euclid(unit.per_second()), value.rem_euclid(unit.per_second()));
     let in_day = seconds.rem_euclid(86_400);
     let mut at = put_date(out, seconds.div_euclid(86_400));
     at = put_part(out, at, b'T', in_day / 3600, 2);

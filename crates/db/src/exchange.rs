@@ -1,0 +1,132 @@
+//! Where a job meets its caller. The caller asks for one event at a time, and never waits for a
+//! lock that is held for longer than it takes to move a pointer.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde::Serialize;
+use spillway_formats::Outlet;
+use spillway_formats::frames::{Frame, Inlet};
+use spillway_page::{Error, Field, Result};
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Event {
+    Schema(Vec<Field>),
+    /// This inlet wants a frame.
+    Input(u32),
+    /// This many bytes are in the listener's buffer.
+    Output(usize),
+    /// The next output needs a buffer this large.
+    Grow(usize),
+    /// `Done` and `Error` come last, once the job holds nothing, and then repeat.
+    Done {
+        rows: u64,
+    },
+    Error(Error),
+}
+
+/// One request for an event.
+pub trait Listener: Send {
+    fn buffer(&mut self) -> &mut [u8];
+
+    fn hear(self: Box<Self>, event: Event);
+}
+
+#[derive(Default)]
+pub struct Exchange {
+    state: Mutex<State>,
+    changed: event_listener::Event,
+    /// Keeps a buffer that has grown for the output that asked for it.
+    sending: async_lock::Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Never `Some` while there is an event to give it.
+    listener: Option<Box<dyn Listener>>,
+    unheard: VecDeque<Event>,
+    last: Option<Event>,
+    frames: HashMap<u32, Option<Frame>>,
+}
+
+impl Exchange {
+    pub fn listen(&self, listener: Box<dyn Listener>) {
+        self.update(|state| state.listener = Some(listener));
+    }
+
+    pub fn supply(&self, inlet: u32, frame: Option<Frame>) {
+        self.update(|state| drop(state.frames.insert(inlet, frame)));
+    }
+
+    pub fn announce(&self, event: Event) {
+        self.update(|state| state.unheard.push_back(event));
+    }
+
+    pub fn end(&self, last: Event) {
+        self.update(|state| {
+            state.unheard.retain(|event| !matches!(event, Event::Input(_)));
+            state.last = Some(last);
+        });
+    }
+
+    pub fn inlet(self: &Arc<Self>, number: u32) -> Box<dyn Inlet> {
+        Box::new(NumberedInlet { exchange: self.clone(), number })
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock();
+        change(&mut state);
+        if state.listener.is_some()
+            && let Some(event) = state.unheard.pop_front().or_else(|| state.last.clone())
+            && let Some(listener) = state.listener.take()
+        {
+            drop(state);
+            listener.hear(event);
+        } else {
+            drop(state);
+            self.changed.notify(usize::MAX);
+        }
+    }
+
+    async fn wait_for<T>(&self, take: impl Fn(&mut State) -> Option<T>) -> T {
+        loop {
+            let changed = self.changed.listen();
+            if let Some(taken) = take(&mut self.state.lock()) {
+                return taken;
+            }
+            changed.await;
+        }
+    }
+}
+
+#[async_trait]
+impl Outlet for Exchange {
+    async fn send(&self, bytes: &[u8]) -> Result<()> {
+        let _only_sender = self.sending.lock().await;
+        loop {
+            let mut listener = self.wait_for(|state| state.listener.take()).await;
+            if let Some(room) = listener.buffer().get_mut(..bytes.len()) {
+                room.copy_from_slice(bytes);
+                listener.hear(Event::Output(bytes.len()));
+                return Ok(());
+            }
+            listener.hear(Event::Grow(bytes.len()));
+        }
+    }
+}
+
+struct NumberedInlet {
+    exchange: Arc<Exchange>,
+    number: u32,
+}
+
+#[async_trait]
+impl Inlet for NumberedInlet {
+    async fn receive(&self) -> Option<Frame> {
+        self.exchange.announce(Event::Input(self.number));
+        self.exchange.wait_for(|state| state.frames.remove(&self.number)).await
+    }
+}

@@ -1,0 +1,169 @@
+//! A query as the facade wrote it. `lib/plan.ts` is its twin.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use spillway_engine::aggregate::Function;
+use spillway_engine::expr::{Literal, Operation};
+use spillway_engine::join::JoinKind;
+use spillway_formats::csv::{CsvOptions, CsvStyle};
+use spillway_page::{Field, Result, Type, error};
+
+/// The facade limits how deep a plan is, to far more than JSON usually may be.
+pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    reader.disable_recursion_limit();
+    T::deserialize(&mut reader).map_err(|cause| error!(Type, "the query cannot be read: {cause}"))
+}
+
+#[derive(Deserialize)]
+pub struct Request {
+    pub plan: Plan,
+    pub output: Output,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Output {
+    Names,
+    Schema,
+    Count,
+    Rows,
+    Csv {
+        /// `None` sends the text to the listener.
+        path: Option<String>,
+        #[serde(flatten)]
+        style: CsvStyle,
+    },
+}
+
+#[derive(Deserialize)]
+pub struct Plan {
+    pub source: Source,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    Csv(CsvOptions),
+    Rows(RowsSource),
+}
+
+#[derive(Clone, Deserialize)]
+pub struct RowsSource {
+    pub inlet: u32,
+    pub columns: Vec<Field>,
+    pub length: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Step {
+    Where(Term),
+    Select(Vec<(String, Term)>),
+    Derive(Vec<(String, Term)>),
+    Rename(Vec<(String, String)>),
+    Omit(Vec<String>),
+    OrderBy(Vec<SortKey>),
+    Limit(u64),
+    Offset(u64),
+    Join(Join),
+    Aggregate { keys: Vec<String>, columns: Vec<(String, Term)> },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SortKey<C = String> {
+    pub column: C,
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Join {
+    pub right: Plan,
+    pub on: Vec<(String, String)>,
+    pub kind: JoinKind,
+    pub suffix: Option<String>,
+}
+
+/// An expression that has no types yet, and whose columns are named by a `C`.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Term<C = String> {
+    Column(C),
+    Literal(Literal),
+    Call(Operation, Vec<Self>),
+    In(Box<Self>, Vec<Literal>),
+    Cast(Box<Self>, Type),
+    Aggregate(Function, Option<Box<Self>>),
+}
+
+impl Plan {
+    /// The plan's own source, and then those of each query that it joins.
+    pub fn sources(&self) -> Vec<&Source> {
+        let joined = self.steps.iter().flat_map(|step| match step {
+            Step::Join(join) => join.right.sources(),
+            _ => Vec::new(),
+        });
+        std::iter::once(&self.source).chain(joined).collect()
+    }
+}
+
+impl Source {
+    /// `None` if they have to be inferred.
+    pub fn fields(&self) -> Option<&[Field]> {
+        match self {
+            Self::Csv(csv) => csv.columns.as_deref(),
+            Self::Rows(rows) => Some(&rows.columns),
+        }
+    }
+}
+
+impl<C> Term<C> {
+    pub fn map_columns<D>(&self, map: &impl Fn(&C) -> Result<D>) -> Result<Term<D>> {
+        let boxed = |operand: &Self| operand.map_columns(map).map(Box::new);
+        Ok(match self {
+            Self::Column(column) => Term::Column(map(column)?),
+            Self::Literal(literal) => Term::Literal(literal.clone()),
+            Self::Call(operation, operands) => Term::Call(
+                *operation,
+                operands.iter().map(|operand| operand.map_columns(map)).collect::<Result<_>>()?,
+            ),
+            Self::In(operand, literals) => Term::In(boxed(operand)?, literals.clone()),
+            Self::Cast(operand, ty) => Term::Cast(boxed(operand)?, *ty),
+            Self::Aggregate(function, operand) => {
+                Term::Aggregate(*function, operand.as_deref().map(boxed).transpose()?)
+            }
+        })
+    }
+
+    /// This term and all those inside it.
+    fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let part = pending.pop()?;
+            match part {
+                Self::Call(_, operands) => pending.extend(operands),
+                Self::In(operand, _)
+                | Self::Cast(operand, _)
+                | Self::Aggregate(_, Some(operand)) => pending.push(operand),
+                _ => {}
+            }
+            Some(part)
+        })
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = &C> {
+        self.parts()
+            .filter_map(|part| if let Self::Column(column) = part { Some(column) } else { None })
+    }
+
+    /// Whether some values make it an error.
+    pub fn can_fail(&self) -> bool {
+        self.parts().any(|part| match part {
+            Self::Call(operation, _) => operation.can_fail(),
+            other => matches!(other, Self::Cast(..)),
+        })
+    }
+}

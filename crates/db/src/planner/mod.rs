@@ -1,0 +1,37 @@
+//! From a plan to operators, in three passes.
+//!
+//! 1. [`resolve`] gives each column an id. Selecting, renaming and omitting then cost nothing, and
+//!    filters and limits move toward the sources.
+//! 2. [`prune`] drops what the result does not need, which tells each source what to read, and so
+//!    which types to infer.
+//! 3. [`bind`] checks types, and turns ids into positions in batches.
+
+mod bind;
+mod logical;
+mod names;
+mod physical;
+mod prune;
+mod resolve;
+mod scope;
+
+use spillway_page::{Field, Result};
+
+use crate::plan::{self, Plan, Source};
+pub use bind::{Readable, bind};
+pub use logical::Query;
+pub use prune::prune;
+pub use resolve::resolve;
+
+/// Checks a plan without reading anything. Gives its columns, unless a source's are not known.
+pub fn describe(plan: &str) -> Result<Option<Vec<Field>>> {
+    let plan: Plan = plan::from_json(plan)?;
+    let Some(sources) = plan.sources().into_iter().map(Source::fields).collect::<Option<Vec<_>>>()
+    else {
+        return Ok(None);
+    };
+    let mut query = resolve(&plan, &sources)?;
+    prune(&mut query);
+    let sources: Vec<_> =
+        sources.into_iter().map(|fields| Readable { fields, bytes_per_field: None }).collect();
+    Ok(Some(bind(&query, &sources)?.1))
+}

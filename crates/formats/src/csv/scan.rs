@@ -1,0 +1,215 @@
+//! A pass over a file's rows.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use async_trait::async_trait;
+use spillway_engine::{Morsel, Producer, Screen, Sink, Source, Stage};
+use spillway_page::record::Rows;
+use spillway_page::text::{Misfit, parse_column};
+use spillway_page::{Batch, Buffer, Column, Field, Result, Span, Texts, Type, error};
+
+use super::cells::{Cells, Fault};
+use super::chunk::{Chunk, Chunker, Place};
+
+/// What all passes over a file share.
+pub struct Shared {
+    pub chunker: Chunker,
+    pub names: Vec<String>,
+    /// The unquoted cells that mean null, besides the empty one.
+    pub nulls: Vec<String>,
+}
+
+pub struct Scan {
+    pub shared: Arc<Shared>,
+    pub start: Place,
+    /// For each output, which of the file's columns it is, and how it is read.
+    pub columns: Vec<(usize, Field)>,
+    pub screens: Vec<Arc<dyn Screen>>,
+    pub counts_rows: bool,
+}
+
+#[async_trait]
+impl Source for Scan {
+    async fn run(self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
+        let start = self.start;
+        stage.context.progress.bytes_read.fetch_add(start.offset, Relaxed);
+        stage.drive(Arc::new(Scanning { scan: *self, sink }), start).await
+    }
+
+    fn accept(&mut self, screen: &Arc<dyn Screen>) -> bool {
+        self.screens.push(screen.clone());
+        true
+    }
+}
+
+struct Scanning {
+    scan: Scan,
+    sink: Arc<dyn Sink>,
+}
+
+impl Producer for Scanning {
+    type Cursor = Place;
+    type Piece = Chunk;
+    const ORDERED: bool = true;
+
+    async fn claim(&self, place: &mut Place, morsel: &mut Morsel) -> Result<Option<Chunk>> {
+        let (chunker, sizes) = (&self.scan.shared.chunker, morsel.stage.sizes);
+        let mut len = sizes.chunk_bytes();
+        while place.offset < chunker.file.len {
+            if let Some(chunk) = chunker.read(*place, len)? {
+                morsel
+                    .stage
+                    .context
+                    .progress
+                    .bytes_read
+                    .fetch_add(chunk.end.offset - place.offset, Relaxed);
+                *place = chunk.end;
+                return Ok(Some(chunk));
+            }
+            len = chunker.measure_row(*place, sizes).await?;
+            morsel.make_room(len, &*self.sink).await?;
+        }
+        Ok(None)
+    }
+
+    /// The rows before a fault go on first, since a `limit` may want no others.
+    async fn process(&self, chunk: Chunk, morsel: &Morsel) -> Result<()> {
+        let Shared { chunker, names, .. } = &*self.scan.shared;
+        let mut cells = Cells::new(chunk, names.len())?;
+        let batch = loop {
+            match self.scan.decode(&cells, morsel)? {
+                Ok(batch) => break batch,
+                Err((row, fault)) => (cells.rows, cells.fault) = (row, Some(fault)),
+            }
+        };
+        if self.scan.counts_rows {
+            morsel.stage.context.progress.rows_read.fetch_add(cells.rows as u64, Relaxed);
+        }
+        let outcome = cells.fault.take().map_or(Ok(()), |Fault { column, error }| {
+            let error = error
+                .in_file(&chunker.file.path)
+                .at_line(cells.line_of(cells.rows, column.unwrap_or(0)));
+            Err(column.into_iter().fold(error, |error, column| error.in_column(&names[column])))
+        });
+        drop(cells);
+        if batch.rows > 0 {
+            self.sink.push(morsel, batch).await?;
+        }
+        outcome
+    }
+}
+
+/// The inner error is a row of the chunk, and what is wrong with it.
+type Decoded<T> = Result<Result<T, (usize, Fault)>>;
+
+/// The rows of a chunk that have passed the screens so far, and the outputs parsed for them.
+struct Survivors {
+    /// `None` for all.
+    rows: Option<Buffer<u32>>,
+    parsed: Vec<Option<Column>>,
+}
+
+impl Survivors {
+    fn keep(&mut self, passing: Buffer<u32>) -> Result<()> {
+        for column in self.parsed.iter_mut().flatten() {
+            *column = column.take(&passing)?;
+        }
+        self.rows = Some(match &self.rows {
+            Some(rows) => Buffer::collect(passing.iter().map(|&at| rows[at as usize]))?,
+            None => passing,
+        });
+        Ok(())
+    }
+}
+
+impl Scan {
+    /// Parses each column only for the rows that the screens before it have let through.
+    fn decode(&self, cells: &Cells, morsel: &Morsel) -> Decoded<Batch> {
+        let mut survivors = Survivors { rows: None, parsed: vec![None; self.columns.len()] };
+        for screen in &self.screens {
+            let batch =
+                match self.batch_of(cells, &mut survivors, screen.columns().iter().copied())? {
+                    Ok(batch) => batch,
+                    misfit => return Ok(misfit),
+                };
+            let passing = screen.passing(morsel, &batch)?;
+            if passing.is_empty() {
+                return Ok(Ok(Batch { rows: 0, columns: Vec::new() }));
+            } else if passing.len() < batch.rows {
+                survivors.keep(passing)?;
+            }
+        }
+        self.batch_of(cells, &mut survivors, 0..self.columns.len())
+    }
+
+    fn batch_of(
+        &self,
+        cells: &Cells,
+        survivors: &mut Survivors,
+        outputs: impl Iterator<Item = usize>,
+    ) -> Decoded<Batch> {
+        let (rows, mut columns) = (survivors.rows.as_deref(), Vec::new());
+        for output in outputs {
+            let (column, field) = &self.columns[output];
+            let parsed = match (survivors.parsed[output].take(), rows) {
+                (Some(parsed), _) => Ok(parsed),
+                (None, Some(rows)) => self.parse(cells, *column, field, rows.iter().copied())?,
+                (None, None) => self.parse(cells, *column, field, 0..cells.rows as u32)?,
+            };
+            match parsed {
+                Ok(parsed) => columns.push(survivors.parsed[output].insert(parsed).clone()),
+                Err(Misfit { row, error }) => {
+                    let row = rows.map_or(row, |rows| rows[row] as usize);
+                    return Ok(Err((row, Fault { column: Some(*column), error })));
+                }
+            }
+        }
+        Ok(Ok(Batch { rows: rows.map_or(cells.rows, <[_]>::len), columns }))
+    }
+
+    fn parse(
+        &self,
+        cells: &Cells,
+        column: usize,
+        field: &Field,
+        rows: impl Rows,
+    ) -> Result<Result<Column, Misfit>> {
+        let texts = cells.texts(column, rows)?;
+        // Parsing makes an empty cell null by itself, in every type but these two.
+        let has_nulls = match field.ty {
+            Type::String | Type::Bytes => field.nullable,
+            _ => !self.shared.nulls.is_empty(),
+        };
+        let texts =
+            if has_nulls { self.find_nulls(cells, texts)? } else { Column::new(texts, None) };
+        Ok(parse_column(&texts, field.ty)?.and_then(|parsed| match parsed.first_null() {
+            Some(row) if !field.nullable => Err(Misfit {
+                row,
+                error: error!(
+                    BadInput,
+                    "expected {}, found no value, and the column is not nullable", field.ty
+                ),
+            }),
+            _ => Ok(parsed),
+        }))
+    }
+
+    fn find_nulls(&self, cells: &Cells, texts: Texts) -> Result<Column> {
+        let words = &self.shared.nulls;
+        let is_word =
+            |span: Span| words.iter().any(|word| word.as_bytes() == &texts.data[span.range()]);
+        let is_null =
+            |&span: &Span| u8::from(((span.len == 0) | is_word(span)) & !cells.is_quoted(span));
+        let nulls = Buffer::collect(texts.spans.iter().map(is_null))?;
+        if words.is_empty() {
+            return Ok(Column::with_flags(texts, nulls));
+        }
+        let spans = texts
+            .spans
+            .iter()
+            .zip(nulls.iter())
+            .map(|(&span, &null)| if null == 0 { span } else { Span::default() });
+        Ok(Column::with_flags(Texts::new(Buffer::collect(spans)?, texts.data), nulls))
+    }
+}

@@ -1,0 +1,207 @@
+//! Batches into CSV text that reads back as the same values.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x32};
+use serde::Deserialize;
+use spillway_page::text::{MAX_SCALAR_LEN, Scalars, format_column};
+use spillway_page::{
+    Batch, Buffer, Column, Field, NullFlags, Result, Span, TextsBuilder, Type, error,
+};
+
+use super::delimiter::USUAL_DELIMITERS;
+use super::{QUOTE, is_line_break};
+use crate::Encoder;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+
+#[derive(Debug, Deserialize)]
+pub struct CsvStyle {
+    /// ASCII.
+    pub delimiter: char,
+    pub header: bool,
+    pub null: String,
+}
+
+pub struct CsvEncoder {
+    fields: Vec<Field>,
+    header: bool,
+    delimiter: u8,
+    null: Vec<u8>,
+    /// Whether a number or a time could hold the delimiter, or be spelled as null is.
+    scalars_may_clash: bool,
+}
+
+enum Cells<'a> {
+    Scalars(Scalars<'a>),
+    /// The spans, and the padded bytes.
+    Texts(&'a [Span], &'a [u8]),
+}
+
+impl CsvEncoder {
+    pub fn new(fields: Vec<Field>, style: CsvStyle) -> Result<Self> {
+        let (delimiter, null) = (style.delimiter as u8, style.null.into_bytes());
+        if null.iter().any(|&byte| byte == delimiter || byte == QUOTE || is_line_break(byte)) {
+            return Err(error!(
+                Range,
+                "the option \"null\" cannot hold the delimiter, a quote or a line break"
+            ));
+        }
+        let scalars_may_clash =
+            !null.is_empty() || delimiter.is_ascii_alphanumeric() || b"+-.:".contains(&delimiter);
+        Ok(Self { fields, header: style.header, delimiter, null, scalars_may_clash })
+    }
+
+    /// `is_telling` marks rows from which a reader would find the delimiter.
+    fn encode_rows(&self, batch: &Batch, types: &[Type], is_telling: bool) -> Result<Buffer<u8>> {
+        let columns = batch.columns.iter().zip(types).map(|(column, &ty)| {
+            let texts = || Cells::Texts(&column.texts().spans, column.texts().data.padded());
+            (Scalars::of(column, ty).map_or_else(texts, Cells::Scalars), column.null_flags())
+        });
+        let columns: Vec<_> = columns.collect();
+        let (mut usual_len, mut longest_row) = (0, 0);
+        for (cells, _) in &columns {
+            let (total, longest) = cells.lengths(batch.rows);
+            usual_len += total + batch.rows;
+            longest_row += longest.max(self.null.len()) + 1;
+        }
+        let mut out =
+            Buffer::with_capacity(if batch.rows > 1 { usual_len } else { 0 } + longest_row)?;
+        let rows = Rows { encoder: self, columns, count: batch.rows, longest_row, is_telling };
+        dispatch!(Level::new(), simd => rows.put(simd, &mut out))?;
+        Ok(out)
+    }
+}
+
+impl Encoder for CsvEncoder {
+    fn preamble(&self) -> Result<Buffer<u8>> {
+        if !self.header {
+            return Ok(Buffer::default());
+        }
+        let name = |field: &Field| {
+            let mut texts = TextsBuilder::with_capacity(1, field.name.len())?;
+            texts.push(field.name.as_bytes())?;
+            Ok(Column::new(texts.finish(), None))
+        };
+        let columns = self.fields.iter().map(name).collect::<Result<_>>()?;
+        self.encode_rows(&Batch { rows: 1, columns }, &vec![Type::String; self.fields.len()], true)
+    }
+
+    fn encode(&self, mut batch: Batch) -> Result<Buffer<u8>> {
+        let mut types: Vec<_> = self.fields.iter().map(|field| field.ty).collect();
+        for (column, ty) in batch.columns.iter_mut().zip(&mut types) {
+            if *ty == Type::Bytes || self.scalars_may_clash {
+                *column = format_column(column, std::mem::replace(ty, Type::String))?;
+            }
+        }
+        self.encode_rows(&batch, &types, types.len() == 1)
+    }
+}
+
+impl Cells<'_> {
+    /// About the length of all the cells, and the most room that one needs.
+    fn lengths(&self, rows: usize) -> (usize, usize) {
+        /// Shorter text is given room to be all quotes. In longer text they are counted.
+        const SHORT: usize = 4096;
+        let Self::Texts(spans, data) = self else { return (12 * rows, MAX_SCALAR_LEN) };
+        let lens = || spans.iter().map(|span| span.len);
+        let longest = match lens().max().unwrap_or(0) as usize {
+            len @ ..SHORT => 2 * len,
+            _ => {
+                let escaped_len =
+                    |text: &[u8]| text.len() + memchr::memchr_iter(QUOTE, text).count();
+                spans.iter().map(|span| escaped_len(&data[span.range()])).max().unwrap_or(0)
+            }
+        };
+        (lens().map(|len| len as usize).sum(), longest + 2)
+    }
+}
+
+struct Rows<'a> {
+    encoder: &'a CsvEncoder,
+    columns: Vec<(Cells<'a>, NullFlags<'a>)>,
+    count: usize,
+    longest_row: usize,
+    is_telling: bool,
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    fn put<S: Simd>(&self, simd: S, text: &mut Buffer<u8>) -> Result<()> {
+        let CsvEncoder { delimiter, ref null, .. } = *self.encoder;
+        for row in 0..self.count {
+            let (out, mut at) = (text.spare(self.longest_row)?, 0);
+            for (cells, nulls) in &self.columns {
+                at += match cells {
+                    _ if nulls.at(row) => {
+                        out[at..].iter_mut().zip(null).for_each(|(slot, &byte)| *slot = byte);
+                        null.len()
+                    }
+                    Cells::Scalars(scalars) => scalars.put(&mut out[at..], row),
+                    Cells::Texts(spans, data) => {
+                        self.put_text(simd, &mut out[at..], data, spans[row])
+                    }
+                };
+                out[at] = delimiter;
+                at += 1;
+            }
+            out[at - 1] = b'\n';
+            text.advance(at);
+        }
+        Ok(())
+    }
+
+    /// Copies a text while looking for what would need quotes, and starts again if there is any.
+    #[inline(always)]
+    fn put_text<S: Simd>(&self, simd: S, out: &mut [u8], padded: &[u8], span: Span) -> usize {
+        const STEP: usize = 32;
+        let (start, len) = (span.start as usize, span.len as usize);
+        let mut done = 0;
+        let is_plain = loop {
+            let source = &padded[start + done..][..STEP];
+            out[done..][..STEP].copy_from_slice(source);
+            let bytes = u8x32::from_slice(simd, source);
+            let special = bytes.simd_eq(self.encoder.delimiter)
+                | bytes.simd_eq(QUOTE)
+                | bytes.simd_eq(b'\n')
+                | bytes.simd_eq(b'\r');
+            let plain = (special.to_bitmask() as u32).trailing_zeros() as usize;
+            done += plain;
+            if done >= len || plain < STEP {
+                break done >= len;
+            }
+        };
+        let may_mislead = self.is_telling
+            || len == 0
+            || len == self.encoder.null.len()
+            || padded[start] == BYTE_ORDER_MARK[0];
+        if is_plain && !(may_mislead && self.misleads(&padded[span.range()])) {
+            len
+        } else {
+            put_quoted(out, &padded[span.range()])
+        }
+    }
+
+    /// Whether text with nothing special in it would still be misread without quotes.
+    #[cold]
+    fn misleads(&self, text: &[u8]) -> bool {
+        let is_padded = text.trim_ascii().len() < text.len();
+        let has_other_delimiter = || text.iter().any(|byte| USUAL_DELIMITERS.contains(byte));
+        text.is_empty()
+            || text == self.encoder.null
+            || text.starts_with(BYTE_ORDER_MARK)
+            || (self.is_telling && (is_padded || has_other_delimiter()))
+    }
+}
+
+#[inline(never)]
+fn put_quoted(out: &mut [u8], text: &[u8]) -> usize {
+    out[0] = QUOTE;
+    let (mut copied, mut at) = (0, 1);
+    for end in memchr::memchr_iter(QUOTE, text).map(|quote| quote + 1).chain([text.len()]) {
+        out[at..][..end - copied].copy_from_slice(&text[copied..end]);
+        at += end - copied;
+        out[at] = QUOTE;
+        (copied, at) = (end, at + 1);
+    }
+    at
+}

@@ -1,0 +1,25 @@
+//! Frames carry rows to and from JavaScript, as arrays that it can view without copying.
+//! `lib/frames/layout.ts` gives their bytes.
+
+mod decode;
+mod encode;
+
+use spillway_page::{TimeUnit, Type};
+
+pub use decode::{Frame, Inlet, frame_source};
+pub use encode::FrameEncoder;
+
+/// Each section of a frame is padded to a multiple of this.
+const ALIGNMENT: usize = 8;
+
+/// Whether values of a type cross as text or bytes, rather than as eight bytes each.
+fn crosses_as_text(ty: Type) -> bool {
+    matches!(
+        ty,
+        Type::String
+            | Type::Bytes
+            | Type::Decimal { .. }
+            | Type::Date
+            | Type::Timestamp { unit: TimeUnit::Us | TimeUnit::Ns }
+    )
+}
