@@ -15,7 +15,10 @@ const corpus = process.env.SPILLWAY_CORPUS;
   t.not(names.length, 0);
   for (const name of names) {
     const path = join(folder, name);
-    const expected = JSON.parse(readFileSync(path.replace(/csv$/, 'json'), 'utf8'));
+    const twin = readFileSync(path.replace(/csv$/, 'json'), 'utf8');
+    // Git may have turned a file's CRLF into LF, even inside its quotes.
+    const hasCrlf = readFileSync(path, 'utf8').includes('\r\n');
+    const expected = JSON.parse(hasCrlf ? twin : twin.replaceAll('\\r\\n', '\\n'));
     const columns = await db.csv(path).columns();
     const schema = Object.fromEntries(columns.map((column) => [column, types.string()]));
     t.deepEqual(await db.csv(path, { schema }).toArray(), expected, name);

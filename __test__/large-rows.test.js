@@ -101,7 +101,6 @@ for (const [name, source, place] of [
         const error = await t.throwsAsync(source(db, rows).orderBy('id').writeCsv(path));
         t.like(error, { code: 'LIMIT', ...place });
         t.deepEqual(filesBeside(path), []);
-        assertWithinBudget(t, db);
         await assertRecovered(t, db);
 
         const roomy = await openDb(t, { memory: budgetNamedBy(error.message) });

@@ -117,7 +117,7 @@ test('neither an abort nor close() waits for a source that is stuck', async (t) 
     }, Wide);
   const controller = new AbortController();
   const aborted = stuckAfter(() => controller.abort()).toArray({ signal: controller.signal });
-  await t.throwsAsync(aborted, { name: 'AbortError' });
+  await t.throwsAsync(aborted, { any: true, name: 'AbortError' });
   await t.throwsAsync(stuckAfter(() => db.close()).toArray(), CLOSED);
   assertReleased(t, db);
 });
@@ -148,7 +148,7 @@ test.serial('an abort stops its own query and no other', async (t) => {
       .orderBy('text')
       .select('id')
       .toArray(),
-    t.throwsAsync(doomed.toArray({ signal: controller.signal }), { name: 'AbortError' }),
+    t.throwsAsync(doomed.toArray({ signal: controller.signal }), { any: true, name: 'AbortError' }),
   ]);
   t.true(rows.length === 3 * WIDE_ROWS && rows.every((row, i) => row.id === i));
   assertReleased(t, db);

@@ -1,6 +1,8 @@
 import type { Field } from '../plan.js';
 import { compiler, quote, Sections, storageOf } from './layout.js';
 
+const ENCODINGS = ['latin1', 'utf16le', 'utf8'] as const;
+
 /** Views of one column of a frame. */
 interface Column {
   nulls: Uint8Array | undefined;
@@ -27,12 +29,12 @@ function readColumn(sections: Sections, { type, nullable }: Field, count: number
   if (storage === 'bigint')
     return { nulls, values: sections.next(BigInt64Array, count), ends: undefined };
 
-  const [dataBytes = 0, wide] = sections.next(Uint32Array, 2);
+  const [dataBytes = 0, encoding = 0] = sections.next(Uint32Array, 2);
   const ends = sections.next(Uint32Array, count);
   const values =
     storage === 'bytes'
       ? sections.next(Uint8Array, dataBytes)
-      : sections.nextBuffer(dataBytes).toString(wide ? 'utf16le' : 'latin1');
+      : sections.nextBuffer(dataBytes).toString(ENCODINGS[encoding]);
   return { nulls, values, ends };
 }
 

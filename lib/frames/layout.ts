@@ -6,7 +6,8 @@
 //     if nullable:  u8[rows], 1 for null, over a value that is zero or empty
 //     number:       f64[rows]
 //     bigint:       i64[rows]
-//     text, bytes:  u32 dataBytes, u32 wide (1 for UTF-16, 0 for ASCII or raw bytes)
+//     text, bytes:  u32 dataBytes, u32 encoding: 0 for ASCII or raw bytes, 1 for UTF-16, and
+//                     2 for UTF-8, which only the engine sends, and only for a single row
 //                   u32[rows], where each value ends, in code units
 //                   the data
 

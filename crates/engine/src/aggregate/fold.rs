@@ -1,11 +1,12 @@
 //! The running state of one fold, for every group of a table.
 
 use std::cmp::Ordering;
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use spillway_page::record::key::float_rank;
-use spillway_page::{Buffer, Column, Result, Span, Texts, Type, Values, error};
+use spillway_page::{Buffer, Column, Result, Span, Texts, Type, Values};
 
 /// A way to make one value of many. All ignore nulls, and give null if there was nothing else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,11 +64,9 @@ impl States {
         let rows = Rows { groups, column, nulls: &mut self.nulls };
         let better = if self.fold == Fold::Min { Ordering::Less } else { Ordering::Greater };
         match (&mut self.values, self.fold) {
-            (Running::Ints(sums), Fold::Sum) => rows.fold(sums, column.ints(), i64::checked_add),
-            (Running::Wides(sums), Fold::Sum) => rows.fold(sums, column.wides(), i128::checked_add),
-            (Running::Floats(sums), Fold::Sum) => {
-                rows.fold(sums, column.floats(), |a, b| Some(a + b))
-            }
+            (Running::Ints(sums), Fold::Sum) => rows.sum(sums, column.ints()),
+            (Running::Wides(sums), Fold::Sum) => rows.sum(sums, column.wides()),
+            (Running::Floats(sums), Fold::Sum) => rows.sum(sums, column.floats()),
             (Running::Ints(best), _) => rows.keep_best(best, column.ints(), better, |value| value),
             (Running::Wides(best), _) => {
                 rows.keep_best(best, column.wides(), better, |value| value)
@@ -109,18 +108,13 @@ impl Rows<'_> {
         Ok(())
     }
 
+    /// Never overflows: counts have 64 bits, and other integers come widened.
     #[inline(always)]
-    fn fold<T: Pod>(
-        self,
-        sums: &mut Buffer<T>,
-        values: &[T],
-        add: impl Fn(T, T) -> Option<T>,
-    ) -> Result<()> {
+    fn sum<T: Pod + AddAssign>(self, sums: &mut Buffer<T>, values: &[T]) -> Result<()> {
         sums.grow(self.nulls.len(), T::zeroed())?;
         let sums = &mut sums[..];
         self.for_each(|row, group, _| {
-            sums[group] = add(sums[group], values[row])
-                .ok_or_else(|| error!(Overflow, "a sum has more than 38 digits"))?;
+            sums[group] += values[row];
             Ok(())
         })
     }

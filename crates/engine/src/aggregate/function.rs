@@ -4,7 +4,10 @@ use serde::Deserialize;
 use spillway_page::{Result, Type, error};
 
 use super::Fold;
-use crate::expr::{Expr, Operation};
+use crate::expr::{Expr, Half, Operation};
+
+/// It takes 10¹⁶ rows of so many digits to make a sum of more than 38.
+const MAX_WHOLE_PRECISION: u8 = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,7 +49,7 @@ impl Folds {
             Function::Sum => match (operand.ty, self.wide_sum("sum", operand)?) {
                 (Type::BigInt, sum) => sum.cast(Type::BigInt),
                 (Type::Int32 | Type::Int | Type::Null, sum) => sum.cast(Type::Int),
-                (_, sum) => Ok(sum.checked()),
+                (_, sum) => Ok(sum),
             },
         }
     }
@@ -70,7 +73,14 @@ impl Folds {
                     .ok_or_else(|| error!(Type, "{name} needs numbers, not {operand}"))?,
             ),
         };
-        Ok(self.fold(Fold::Sum, operand.cast(wide)?))
+        match operand.ty {
+            Type::Decimal { precision, .. } if precision > MAX_WHOLE_PRECISION => {
+                let [high, low] = [Half::High, Half::Low]
+                    .map(|half| self.fold(Fold::Sum, operand.clone().half(half)));
+                Ok(Expr::from_halves(wide, high, low))
+            }
+            _ => Ok(self.fold(Fold::Sum, operand.cast(wide)?)),
+        }
     }
 
     fn fold(&mut self, fold: Fold, input: Expr) -> Expr {

@@ -60,17 +60,6 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
     }
 }
 
-/// Fails if the value of `check` is outside the range of its type.
-pub fn check(column: Column, check: &Expr) -> Result<Column> {
-    let misfit = |row| misfit(&column, check, check.ty, row);
-    with_exact!(column, |values| collect_exact(
-        values.map(Some),
-        check.ty,
-        column.nulls.clone(),
-        misfit
-    ))
-}
-
 /// What a stored value is multiplied and divided by. At least one of the two is 1.
 pub fn rescaling(from: Type, to: Type) -> (i128, i128) {
     let units = |ty: Type| match ty {

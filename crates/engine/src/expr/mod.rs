@@ -6,6 +6,7 @@
 mod arithmetic;
 mod cast;
 mod compare;
+mod halves;
 mod kernel;
 mod literal;
 mod logic;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 use spillway_page::{Batch, Buffer, Column, Result, Type};
 
 use compare::ValueSet;
+pub(crate) use halves::Half;
 use literal::Constant;
 pub use literal::Literal;
 pub use typing::common_type;
@@ -82,8 +84,9 @@ enum Kind {
     Constant(Constant),
     Call(Operation),
     Cast,
-    /// Fails on a value outside its type's range.
-    Check,
+    Half(Half),
+    /// Joins two halves.
+    Whole,
     In(ValueSet),
 }
 
@@ -157,7 +160,8 @@ impl Expr {
             Kind::Column { index, .. } => Ok(batch.columns[*index].clone()),
             Kind::Constant(constant) => constant.repeat(self.ty, batch.rows),
             Kind::Cast => cast::cast(&operand(0)?, &self.operands[0], self.ty),
-            Kind::Check => cast::check(operand(0)?, self),
+            Kind::Half(half) => half.take(&operand(0)?),
+            Kind::Whole => halves::join(&operand(0)?, &operand(1)?, self),
             Kind::In(set) => set.contains(operand(0)?, self.operands[0].ty),
             Kind::Call(operation) => match operation {
                 Eq | Ne | Lt | Lte | Gt | Gte => {

@@ -161,11 +161,6 @@ impl Expr {
             _ => Err(error!(Type, "cannot cast {self} to {to}")),
         }
     }
-
-    /// The expression, for values that may have left its type's range.
-    pub fn checked(self) -> Self {
-        if self.ty.is_float() { self } else { Self::over(Kind::Check, self.ty, vec![self]) }
-    }
 }
 
 fn comparable(name: &str, operands: Vec<Expr>) -> Result<Vec<Expr>> {

@@ -108,13 +108,13 @@ impl Partitioner {
         })
     }
 
-    /// Spills partitions until those left, and the open pages, take at most `limit`.
+    /// Spills partitions until those left, and the open pages, take less than `limit`.
     pub fn shrink_to(&mut self, limit: usize) -> Result<()> {
         if self.in_memory == 0 {
             return Ok(());
         }
         let mut footprint: usize = self.writers.iter().map(RunWriter::footprint).sum();
-        while footprint > limit && self.in_memory > 0 {
+        while footprint >= limit && self.in_memory > 0 {
             self.in_memory -= 1;
             let writer = &mut self.writers[self.in_memory];
             footprint -= writer.footprint();

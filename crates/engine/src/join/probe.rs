@@ -74,7 +74,7 @@ impl Roles {
 pub struct Hit {
     row: u32,
     table: u32,
-    first: u32,
+    partner: u32,
 }
 
 pub struct Prober {
@@ -123,7 +123,7 @@ impl Prober {
         let hit = |row: u32| Hit {
             row,
             table: self.partitioning.partition_of(hashes[row as usize]) as u32,
-            first: NO_ROW,
+            partner: NO_ROW,
         };
         let mut hits = Buffer::collect(rows.map(hit))?;
         for block in hits.chunks_mut(BLOCK) {
@@ -132,17 +132,18 @@ impl Prober {
             }
             for hit in block.iter_mut() {
                 let table = self.table(hit.table);
-                hit.first = table.index.find(hashes[hit.row as usize], |_| true).unwrap_or(NO_ROW);
-                table.records.view().prefetch_start(hit.first as usize);
+                hit.partner =
+                    table.index.find(hashes[hit.row as usize], |_| true).unwrap_or(NO_ROW);
+                table.records.view().prefetch_start(hit.partner as usize);
             }
             for hit in block.iter() {
-                self.table(hit.table).records.view().prefetch(hit.first as usize);
+                self.table(hit.table).records.view().prefetch(hit.partner as usize);
             }
-            for hit in block.iter_mut().filter(|hit| hit.first != NO_ROW) {
+            for hit in block.iter_mut().filter(|hit| hit.partner != NO_ROW) {
                 let (table, key) = (self.table(hit.table), keys.key_range(hit.row as usize));
                 let is_match = |other| table.records.view().has_key(other, keys.bytes, key.clone());
-                if !is_match(hit.first as usize) {
-                    hit.first =
+                if !is_match(hit.partner as usize) {
+                    hit.partner =
                         table.index.find(hashes[hit.row as usize], is_match).unwrap_or(NO_ROW);
                 }
             }
@@ -164,16 +165,18 @@ impl Prober {
         let batch_rows = self.roles.batch_rows(morsel);
         if self.roles.pairs {
             let mut pairs = Pairs { prober: self, hits, next: None };
-            while let Some((partners, rows)) =
+            while let Some(matches) =
                 pairs.next_batch(batch_rows, morsel.stage.sizes.batch_bytes)?
             {
-                let build = self.roles.build.layout.decode_all(&partners.finish())?;
-                self.roles.emit(Some(build), Some(probe.take(&rows)?), morsel, sink).await?;
+                let rows = Buffer::collect(matches.iter().map(|hit| hit.row))?;
+                let (build, probe) = (self.decode_partners(&matches)?, probe.take(&rows)?);
+                drop((matches, rows));
+                self.roles.emit(Some(build), Some(probe), morsel, sink).await?;
             }
         }
         if let Some(lone) = self.roles.probe.lone {
             let mut rows = Buffer::indexes_where(hits.len(), |at| {
-                (hits[at].first != NO_ROW) == (lone == Lone::Matched)
+                (hits[at].partner != NO_ROW) == (lone == Lone::Matched)
             })?;
             rows.iter_mut().for_each(|at| *at = hits[*at as usize].row);
             for rows in rows.chunks(batch_rows) {
@@ -183,10 +186,25 @@ impl Prober {
         Ok(())
     }
 
+    /// The build side's columns. Their text must lie in one buffer, so records from several tables
+    /// are first copied together.
+    fn decode_partners(&self, matches: &[Hit]) -> Result<Batch> {
+        let (layout, first) = (&self.roles.build.layout, matches[0].table);
+        if layout.kept().is_empty() || matches.iter().all(|hit| hit.table == first) {
+            return layout
+                .decode(&self.table(first).records, matches.iter().map(|hit| hit.partner));
+        }
+        let mut partners = RecordsBuilder::with_capacity(matches.len(), 48 * matches.len())?;
+        for hit in matches {
+            partners.push(self.table(hit.table).records.view(), hit.partner as usize)?;
+        }
+        layout.decode_all(&partners.finish())
+    }
+
     fn mark(&self, hits: &[Hit]) {
         let mut marks = self.marks.lock();
         for hit in hits {
-            let (marks, mut row) = (&mut marks[hit.table as usize], hit.first);
+            let (marks, mut row) = (&mut marks[hit.table as usize], hit.partner);
             while row != NO_ROW && marks[row as usize] == 0 {
                 marks[row as usize] = 1;
                 row = self.table(hit.table).next(row);
@@ -227,32 +245,24 @@ struct Pairs<'a> {
 }
 
 impl Pairs<'_> {
-    /// Copies of the next build records, and the probe row of each.
-    fn next_batch(
-        &mut self,
-        max_rows: usize,
-        max_bytes: usize,
-    ) -> Result<Option<(RecordsBuilder, Buffer<u32>)>> {
-        if self.hits.is_empty() {
-            return Ok(None);
-        }
-        let expected = self.hits.len().min(max_rows);
-        let mut partners = RecordsBuilder::with_capacity(expected, (64 * expected).min(max_bytes))?;
-        let mut rows = Buffer::with_capacity(expected)?;
+    /// A hit for each of the next pairs, whose build records take `max_bytes` or are only one.
+    fn next_batch(&mut self, max_rows: usize, max_bytes: usize) -> Result<Option<Buffer<Hit>>> {
+        let mut matches = Buffer::with_capacity(self.hits.len().min(max_rows))?;
+        let mut bytes = 0;
         while let [hit, rest @ ..] = self.hits {
-            let (table, mut partner) =
-                (self.prober.table(hit.table), self.next.take().unwrap_or(hit.first));
+            let table = self.prober.table(hit.table);
+            let mut partner = self.next.take().unwrap_or(hit.partner);
             while partner != NO_ROW {
-                if partners.len() == max_rows || partners.byte_len() >= max_bytes {
+                bytes += table.records.view().range(partner as usize).len();
+                if matches.len() == max_rows || (bytes > max_bytes && !matches.is_empty()) {
                     self.next = Some(partner);
-                    return Ok(Some((partners, rows)));
+                    return Ok(Some(matches));
                 }
-                partners.push(table.records.view(), partner as usize)?;
-                rows.push(hit.row)?;
+                matches.push(Hit { partner, ..*hit })?;
                 partner = table.next(partner);
             }
             self.hits = rest;
         }
-        Ok(Some((partners, rows)))
+        Ok((!matches.is_empty()).then_some(matches))
     }
 }

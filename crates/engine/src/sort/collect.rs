@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use spillway_page::padded::prefetch;
 use spillway_page::record::{Layout, Position, RecordsBuilder, RecordsView};
-use spillway_page::{Batch, Result, Run, RunWriter, Spiller};
+use spillway_page::{Batch, Buffer, Result, Run, RunWriter, Spiller};
 
 use super::order::{Entry, LOOKAHEAD, order};
 use super::threshold::Threshold;
@@ -97,7 +97,9 @@ impl Collector {
     fn add(&self, lane: &mut Lane, batch: &Batch) -> Result<()> {
         let portion = self.stage.lane_portion();
         self.shrink(lane, portion)?;
-        self.reserve(lane, batch, portion.min(MAX_BUFFER_BYTES))?;
+        // Top-k needs room beside the buffer for a copy of the winners.
+        let limit = if self.top.is_some() { portion / 3 * 2 } else { portion };
+        self.reserve(lane, batch, limit.min(MAX_BUFFER_BYTES))?;
         self.layout.append(batch, Some(lane.next), &mut lane.buffer)?;
         lane.next.row += batch.rows as u64;
         match &self.top {
@@ -136,34 +138,26 @@ impl Collector {
         Ok(())
     }
 
-    /// Calls `each` with the records that may be in the result, in order.
-    fn in_order(
-        &self,
-        records: RecordsView,
-        mut each: impl FnMut(usize) -> Result<()>,
-    ) -> Result<()> {
+    /// The records that may be in the result, in order.
+    fn contenders(&self, records: RecordsView) -> Result<Buffer<Entry>> {
         let mut entries = order(records)?;
         if let Some(top) = self.top.as_ref().filter(|top| top.rows <= entries.len()) {
             entries.truncate(top.rows);
             top.threshold.tighten(records.key(entries[top.rows - 1].row as usize));
         }
-        let entries = &entries[..];
-        entries.iter().enumerate().try_for_each(|(index, entry)| {
-            if let Some(ahead) = entries.get(index + LOOKAHEAD) {
-                records.prefetch_start(ahead.row as usize);
-                prefetch(records.bytes, ahead.start as usize);
-                prefetch(records.bytes, ahead.start as usize + 63);
-            }
-            each(entry.row as usize)
-        })
+        Ok(entries)
     }
 
     fn drop_losers(&self, lane: &mut Lane) -> Result<()> {
-        if 2 * lane.buffer.footprint() > self.stage.lane_portion() {
+        let records = lane.buffer.view();
+        let entries = self.contenders(records)?;
+        let bytes = entries.iter().map(|entry| records.range(entry.row as usize).len()).sum();
+        if lane.buffer.footprint() + bytes > self.stage.lane_portion() {
+            drop(entries);
             return self.write_run(lane);
         }
-        let (records, mut winners) = (lane.buffer.view(), RecordsBuilder::default());
-        self.in_order(records, |row| winners.push(records, row))?;
+        let mut winners = RecordsBuilder::with_capacity(entries.len(), bytes)?;
+        prefetched(records, &entries).try_for_each(|row| winners.push(records, row))?;
         lane.buffer = winners;
         Ok(())
     }
@@ -180,11 +174,26 @@ impl Collector {
             writer.spill(&mut lane.spiller)?;
         }
         let records = lane.buffer.view();
-        self.in_order(records, |row| writer.push(records, row, &mut lane.spiller))?;
+        let entries = self.contenders(records)?;
+        prefetched(records, &entries)
+            .try_for_each(|row| writer.push(records, row, &mut lane.spiller))?;
         let run = writer.finish(&mut lane.spiller)?;
         lane.kept_bytes += run.footprint();
         lane.runs.push(run);
         lane.buffer.clear();
         Ok(())
     }
+}
+
+/// The rows of `entries`, whose records are fetched a little before they are reached.
+#[inline(always)]
+fn prefetched(records: RecordsView, entries: &[Entry]) -> impl Iterator<Item = usize> {
+    entries.iter().enumerate().map(move |(index, entry)| {
+        if let Some(ahead) = entries.get(index + LOOKAHEAD) {
+            records.prefetch_start(ahead.row as usize);
+            prefetch(records.bytes, ahead.start as usize);
+            prefetch(records.bytes, ahead.start as usize + 63);
+        }
+        entry.row as usize
+    })
 }

@@ -11,7 +11,7 @@ use spillway_page::{
     Batch, Buffer, Column, Field, Result, Span, Texts, TextsBuilder, Type, Values, error,
 };
 
-use super::{ALIGNMENT, crosses_as_text};
+use super::{ALIGNMENT, UTF16, crosses_as_text};
 
 /// Bytes that stay as they are until their inlet is asked for more.
 pub type Frame = Box<dyn AsRef<[u8]> + Send + Sync>;
@@ -101,7 +101,7 @@ impl<'a> Sections<'a> {
         let nulls = field.nullable.then(|| self.next(rows));
         let values = if crosses_as_text(field.ty) {
             let (head, ends) = (self.next::<u32>(2), self.next(rows));
-            let (len, is_wide) = (head[0] as usize, head[1] == 1);
+            let (len, is_wide) = (head[0] as usize, head[1] == UTF16);
             if is_wide {
                 Slices::Utf16(ends, self.next(len / 2))
             } else {

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use spillway_page::text::format_column;
 use spillway_page::{Batch, Buffer, Column, Field, Result, Span, Type, Values, padded};
 
-use super::{ALIGNMENT, crosses_as_text};
+use super::{ALIGNMENT, BYTES, UTF8, UTF16, crosses_as_text};
 use crate::Encoder;
 
 /// JavaScript makes a frame's objects in one go, and each of their strings keeps a whole column
@@ -83,8 +83,15 @@ impl Frames {
             padded::copy(out, at, data, span.start as usize, span.len as usize);
             at += span.len as usize;
         }
-        if is_raw || out[..len].is_ascii() {
+        let is_plain = is_raw || out[..len].is_ascii();
+        // A value that is alone may be too large to double, and needs no positions.
+        if is_plain || spans.len() == 1 {
             self.end_section(len);
+            padded::store(
+                &mut self.0,
+                start + 4,
+                if is_plain { BYTES } else { UTF8 }.to_le_bytes(),
+            );
             return Ok(());
         }
 
@@ -99,7 +106,7 @@ impl Frames {
                 encoding_rs::mem::convert_utf8_to_utf16(&data[span.range()], &mut units[written..]);
             *end = written as u32;
         }
-        head[..2].copy_from_slice(&[2 * written as u32, 1]);
+        head[..2].copy_from_slice(&[2 * written as u32, UTF16]);
         self.end_section(2 * written);
         Ok(())
     }

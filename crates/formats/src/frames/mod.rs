@@ -12,6 +12,11 @@ pub use encode::FrameEncoder;
 /// Each section of a frame is padded to a multiple of this.
 const ALIGNMENT: usize = 8;
 
+/// How a column's text is encoded. `BYTES` is also ASCII.
+const BYTES: u32 = 0;
+const UTF16: u32 = 1;
+const UTF8: u32 = 2;
+
 /// Whether values of a type cross as text or bytes, rather than as eight bytes each.
 fn crosses_as_text(ty: Type) -> bool {
     matches!(

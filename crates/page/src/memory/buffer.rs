@@ -21,7 +21,7 @@ pub struct Buffer<T> {
 
 impl<T> Default for Buffer<T> {
     fn default() -> Self {
-        Self { block: Block::Heap(Vec::new()), len: 0, item: PhantomData }
+        Self { block: Block::on_heap(0), len: 0, item: PhantomData }
     }
 }
 
@@ -61,7 +61,7 @@ impl<T: Pod> Buffer<T> {
     /// The bytes of memory that the buffer takes.
     #[inline(always)]
     pub fn footprint(&self) -> usize {
-        self.block.bytes().len()
+        self.block.size()
     }
 
     #[inline(always)]
@@ -72,12 +72,12 @@ impl<T: Pod> Buffer<T> {
     /// The values, then the spare room and the padding.
     #[inline(always)]
     pub fn padded(&self) -> &[T] {
-        bytemuck::cast_slice(self.block.bytes())
+        self.block.values()
     }
 
     #[inline(always)]
     pub fn padded_mut(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(self.block.bytes_mut())
+        self.block.values_mut()
     }
 
     /// Room after the values for at least `additional` more, and the padding.

@@ -96,6 +96,9 @@ fn get_text(bytes: &[u8], at: usize) -> (Option<Span>, usize) {
 impl Layout {
     /// The kept columns of the given records, in the given order.
     pub fn decode(&self, records: &Records, rows: impl Rows) -> Result<Batch> {
+        if self.kept.is_empty() {
+            return Ok(Batch { rows: rows.len(), columns: Vec::new() });
+        }
         let mut columns = vec![None; self.types.len()];
         let in_key_only = |part: &KeyPart| {
             self.kept.contains(&part.column) && !self.payload.contains(&part.column)

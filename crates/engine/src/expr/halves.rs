@@ -1,0 +1,47 @@
+//! A decimal as two halves of 64 bits, which can each be summed over any number of rows. So whether
+//! a sum of large decimals overflows depends on its total alone, not on the order of its rows.
+
+use spillway_page::{Column, Result, Type, error};
+
+use super::kernel::{collect, collect_exact};
+use super::{Expr, Kind};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Half {
+    High,
+    Low,
+}
+
+impl Half {
+    fn of(self, value: i128) -> i128 {
+        match self {
+            Self::High => value >> 64,
+            Self::Low => (value as u64).into(),
+        }
+    }
+
+    pub(super) fn take(self, column: &Column) -> Result<Column> {
+        collect(column.wides().iter().map(|&value| self.of(value)), column.nulls.clone())
+    }
+}
+
+impl Expr {
+    pub(crate) fn half(self, half: Half) -> Self {
+        Self::over(Kind::Half(half), Type::decimal(0), vec![self])
+    }
+
+    /// The decimal whose halves have these sums.
+    pub(crate) fn from_halves(ty: Type, high: Self, low: Self) -> Self {
+        Self::over(Kind::Whole, ty, vec![high, low])
+    }
+}
+
+pub fn join(high: &Column, low: &Column, whole: &Expr) -> Result<Column> {
+    let values = high.wides().iter().zip(low.wides()).map(|(&high, &low)| {
+        let high = i64::try_from(high + Half::High.of(low)).ok()?;
+        Some(i128::from(high) << 64 | Half::Low.of(low))
+    });
+    let overflow =
+        |_| error!(Overflow, "the sum has more than 38 digits").in_column(&whole.subject());
+    collect_exact(values, whole.ty, high.nulls.clone(), overflow)
+}
