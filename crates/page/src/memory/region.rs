@@ -48,30 +48,40 @@ impl Region {
 /// Freed regions, kept because fresh pages cost a fault each.
 #[derive(Default)]
 pub struct Cache {
-    by_size: BTreeMap<usize, Vec<Region>>,
+    by_size: BTreeMap<usize, Shelf>,
     bytes: usize,
+    clock: u64,
+}
+
+/// Regions of one size.
+#[derive(Default)]
+struct Shelf {
+    regions: Vec<Region>,
+    last_used: u64,
 }
 
 impl Cache {
     pub fn put(&mut self, region: Region) {
         self.bytes += region.size();
-        self.by_size.entry(region.size()).or_default().push(region);
+        self.clock += 1;
+        let shelf = self.by_size.entry(region.size()).or_default();
+        shelf.regions.push(region);
+        shelf.last_used = self.clock;
     }
 
     pub fn take(&mut self, size: usize) -> Option<Region> {
-        let region = self.by_size.get_mut(&size)?.pop()?;
+        let region = self.by_size.get_mut(&size)?.regions.pop()?;
         self.bytes -= size;
         Some(region)
     }
 
-    /// Unmaps regions, the largest first, until no more than `bytes` are kept.
+    /// Unmaps regions until no more than `bytes` are kept. The sizes that an earlier stage left
+    /// behind go first.
     pub fn shrink_to(&mut self, bytes: usize) {
-        for regions in self.by_size.values_mut().rev() {
-            while self.bytes > bytes
-                && let Some(region) = regions.pop()
-            {
-                self.bytes -= region.size();
-            }
+        while self.bytes > bytes {
+            let stocked = self.by_size.iter().filter(|(_, shelf)| !shelf.regions.is_empty());
+            let Some((&size, _)) = stocked.min_by_key(|(_, shelf)| shelf.last_used) else { return };
+            self.take(size);
         }
     }
 }
