@@ -12,6 +12,8 @@ mod header;
 mod infer;
 mod scan;
 mod structure;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub use file::{CsvFile, CsvOptions};
