@@ -156,7 +156,12 @@ export class RandomPlans {
 
   #aggregateOf(plan) {
     if (this.random.oneIn(6)) {
-      return { kind: 'int', text: 'count()', build: () => count(), evaluate: (rows) => rows.length };
+      return {
+        kind: 'int',
+        text: 'count()',
+        build: () => count(),
+        evaluate: (rows) => rows.length,
+      };
     }
     const [column] = this.#columns(plan, 1);
     const { kind, summable } = plan.schema[column];
