@@ -2,7 +2,8 @@
 // on Node 20 npm skips them wherever they are optional. They do work, once installed by name.
 
 import { execSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { packageVersion } from './harness/versions.js';
 
 const cwd = import.meta.dirname;
 const { dependencies } = JSON.parse(readFileSync(`${cwd}/package.json`, 'utf8'));
@@ -14,10 +15,7 @@ function npm(command) {
   });
 }
 
-function isInstalled([name, version]) {
-  const manifest = `${cwd}/node_modules/${name}/package.json`;
-  return existsSync(manifest) && JSON.parse(readFileSync(manifest, 'utf8')).version === version;
-}
+const isInstalled = ([name, version]) => packageVersion(`node_modules/${name}`) === version;
 
 function polarsLoads() {
   return spawnSync(process.execPath, ['-e', 'require("nodejs-polars")'], { cwd }).status === 0;

@@ -3,51 +3,36 @@
 
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { APPROXIMATE_ORDER_BYTES } from './data/orders.js';
 import { ensureFile } from './data/table.js';
+import { judgeMemory } from './harness/budget.js';
 import { measureInFreshProcess } from './harness/fresh-process.js';
-import { formatMebibytes, formatSeconds, markdownTable } from './harness/markdown.js';
-import { bytes, list, MACHINE_OPTIONS, readOptions } from './harness/options.js';
+import { formatCount, formatGigabytes, formatSeconds, markdownTable } from './harness/markdown.js';
+import { bytes, list, MACHINE_OPTIONS, readOptions, validSize } from './harness/options.js';
 import { assertStablySorted, fingerprint } from './harness/sort-check.js';
-import { queryFor } from './workloads.js';
-
-const ALLOWED_OVER_BUDGET = bytes('16MiB');
-const APPROXIMATE_ROW_BYTES = 77;
+import { queryFor } from './workloads/queries.js';
 
 const { size, budgets, ...machine } = readOptions({
   size: { help: 'of the input', default: '5GB', parse: bytes },
   budgets: {
     help: 'one sort for each',
     default: '16MiB,64MiB',
-    parse: (text) => list(text).map((memory) => ({ memory, budgetBytes: bytes(memory) })),
+    parse: (text) => list(text).map(validSize),
   },
   ...MACHINE_OPTIONS,
 });
-const job = { suite: 'ties', workload: 'sort', rows: Math.ceil(size / APPROXIMATE_ROW_BYTES) };
-const query = queryFor(job.suite, job.workload, job.rows);
+const job = { suite: 'ties', workload: 'sort', rows: Math.ceil(size / APPROXIMATE_ORDER_BYTES) };
+const query = queryFor(job.workload, job);
 
 const input = await ensureFile(query.from, machine.data);
 console.error(`reading ${input}`);
 const expected = await fingerprint(input, query.from.columns);
 
 const results = [];
-for (const { memory, budgetBytes } of budgets) {
-  const { seconds, growthBytes, stallMs } = await sortAndCheck(memory);
-  const allowedBytes = budgetBytes + ALLOWED_OVER_BUDGET;
-  const withinMemory = growthBytes <= allowedBytes;
-  if (!withinMemory) process.exitCode = 1;
-  results.push({
-    budget: memory,
-    time: formatSeconds(seconds),
-    growth: formatMebibytes(growthBytes),
-    allowed: `${formatMebibytes(allowedBytes)}, ${withinMemory ? 'kept' : 'EXCEEDED'}`,
-    'longest stall': `${Math.ceil(stallMs)} ms`,
-  });
-}
+for (const memory of budgets) results.push(judgeMemory(await sortAndCheck(memory), memory));
 
-const gigabytes = (statSync(input).size / 1e9).toFixed(2);
-console.log(
-  `${job.rows.toLocaleString('en')} rows (${gigabytes} GB), sorted correctly and stably.`,
-);
+const inputSize = formatGigabytes(statSync(input).size);
+console.log(`${formatCount(job.rows)} rows (${inputSize}), sorted correctly and stably.`);
 console.log(`\n${markdownTable(results)}`);
 
 async function sortAndCheck(memory) {

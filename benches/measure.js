@@ -1,29 +1,41 @@
 // Runs one workload on one engine, once, and prints its cost as JSON. The other programs start this
 // one for each measurement; it is also the one to run under a profiler.
 
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathOf } from './data/table.js';
-import { ENGINES, loadEngine } from './engines/index.js';
-import { observe } from './harness/observe.js';
+import { importAdapter, parseEngine } from './harness/adapters.js';
+import { cachedDatabase } from './harness/databases.js';
+import { assertInputsExist } from './harness/inputs.js';
 import { JOB_OPTIONS, path, readOptions } from './harness/options.js';
-import { inputTables, queryFor, TARGETS } from './workloads.js';
+import { ENGINES, WORKLOAD_NAMES, workloadFor } from './workloads/index.js';
 
 const options = readOptions({
   engine: { help: ENGINES.join(', '), default: 'spillway' },
-  workload: { help: Object.keys(TARGETS).join(', '), default: 'sort' },
-  output: { help: 'file for the result (default: output.csv in the data folder)', parse: path },
+  workload: { help: WORKLOAD_NAMES.join(', '), default: 'sort' },
+  output: { help: 'CSV file, or new folder for a database, to keep the result in', parse: path },
+  database: { help: 'folder of the database to start from (default: the cached one)', parse: path },
   ...JOB_OPTIONS,
 });
-const { data, memory, threads, output = join(data, 'output.csv') } = options;
-const query = queryFor(options.suite, options.workload, options.rows);
-
-// Generating them here would count towards this process's peak memory.
-for (const input of inputTables(query).map((table) => pathOf(table, data))) {
-  if (!existsSync(input)) throw new Error(`${input} is missing; run.js generates it`);
+const workload = workloadFor(options.workload, options);
+if (!workload.engines.includes(parseEngine(options.engine).name)) {
+  throw new RangeError(`${options.workload} runs only on ${workload.engines.join(', ')}`);
 }
-rmSync(output, { force: true });
 
-const engine = await loadEngine(options.engine);
-const cost = await observe(() => engine.run({ query, data, output, memory, threads }));
-console.log(JSON.stringify({ ...cost, version: engine.version }));
+const scratch = join(options.data, `output-${process.pid}`);
+const job = {
+  ...options,
+  memory: options.memory ?? workload.memory,
+  output: options.output ?? scratch,
+  database: options.database ?? (workload.database && cachedDatabase(workload.database, options)),
+};
+assertInputsExist(workload, job);
+// Not recursive: a folder that the user names by mistake must be an error, and not be emptied.
+rmSync(job.output, { force: true });
+
+// Imported here so that the import is not timed.
+const { version } = await importAdapter(workload.adapters, job.engine);
+try {
+  console.log(JSON.stringify({ ...(await workload.measure(job)), version: version() }));
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

@@ -3,9 +3,11 @@
 import { columns } from './table.js';
 import { COUNTRIES, phrase, properName, town, vocabulary, word } from './text.js';
 
+export const FIRST_SECOND = Date.UTC(2021, 0, 1) / 1000;
+export const SECONDS_OF_TRADE = 3 * 365 * 24 * 60 * 60;
+export const APPROXIMATE_ORDER_BYTES = 77;
+
 const ORDERS_PER_CUSTOMER = 5;
-const FIRST_SECOND = Date.UTC(2021, 0, 1) / 1000;
-const SECONDS_OF_TRADE = 3 * 365 * 24 * 60 * 60;
 const MAIL_DOMAINS = ['example.com', 'example.org', 'mail.example.net', 'post.example'];
 
 const customerCount = (orderCount) => Math.ceil(orderCount / ORDERS_PER_CUSTOMER);

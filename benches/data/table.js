@@ -56,11 +56,15 @@ export async function ensureFile(table, folder) {
   return path;
 }
 
-function* csvChunks(table) {
+export function* rowsOf(table) {
   const makeRow = table.rowMaker(new Random(table.name));
+  for (let index = 0; index < table.rows; index++) yield makeRow(index);
+}
+
+function* csvChunks(table) {
   let chunk = `${headerOf(table.columns)}\n`;
-  for (let index = 0; index < table.rows; index++) {
-    chunk += `${makeRow(index).join()}\n`;
+  for (const cells of rowsOf(table)) {
+    chunk += `${cells.join()}\n`;
     if (chunk.length >= CHUNK_CHARACTERS) {
       yield chunk;
       chunk = '';

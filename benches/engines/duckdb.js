@@ -3,7 +3,7 @@ import { pathOf } from '../data/table.js';
 
 export { version } from '@duckdb/node-api';
 
-const TYPES = {
+export const TYPES = {
   boolean: 'BOOLEAN',
   int32: 'INTEGER',
   int: 'BIGINT',
@@ -14,27 +14,33 @@ const TYPES = {
 
 const literal = (text) => `'${text.replaceAll("'", "''")}'`;
 
-/** @param {import('./index.js').Job} job */
-export async function run({ query, data, output, threads }) {
-  const scan = (table) => readCsv(pathOf(table, data), table.columns);
-  const settings = {
-    threads: String(threads),
-    preserve_insertion_order: String('orderBy' in query),
+/** @returns {Promise<import('./index.js').Session>} */
+export async function open({ database, data, threads }) {
+  const { connection, close } = await connect({ database, threads });
+  const csv = (table) => readCsv(pathOf(table, data), table.columns);
+  const scan = database ? (table) => table.name : csv;
+  const run = (sql, { ordered }) =>
+    connection.run(`SET preserve_insertion_order = ${ordered}; ${sql}`);
+  return {
+    write(query, output) {
+      const copy = `COPY (${translate(query, scan)}) TO ${literal(output)} (FORMAT csv, HEADER)`;
+      return run(copy, { ordered: 'orderBy' in query });
+    },
+    load: (table) => run(`CREATE TABLE ${table.name} AS FROM ${csv(table)}`, { ordered: false }),
+    close,
   };
-  await withConnection(settings, (connection) =>
-    connection.run(`COPY (${translate(query, scan)}) TO ${literal(output)} (FORMAT csv, HEADER)`),
-  );
 }
 
-export async function withConnection(settings, use) {
-  const instance = await DuckDBInstance.create(':memory:', settings);
+/** With no `database`, it is in memory. With one, DuckDB syncs every commit. */
+export async function connect({ database, threads } = {}) {
+  const file = database ? `${database}/data.duckdb` : ':memory:';
+  const instance = await DuckDBInstance.create(file, threads ? { threads: String(threads) } : {});
   const connection = await instance.connect();
-  try {
-    return await use(connection);
-  } finally {
+  const close = () => {
     connection.closeSync();
     instance.closeSync();
-  }
+  };
+  return { connection, close };
 }
 
 export function readCsv(path, columns) {

@@ -1,22 +1,16 @@
+// Engines run queries, over CSV files or over stored tables. Each module here exports `version()`
+// and `open(job)`, which gives a session.
+
+import { withAdapter } from '../harness/adapters.js';
+
 /**
- * An engine's module exports `version()` and `run(job)`, which opens the engine, writes the query's
- * result to `output` as CSV, and closes it again.
- *
- * @typedef {object} Job
- * @property {import('../workloads.js').Query} query
- * @property {string} data The folder that holds the query's tables.
- * @property {string} output
- * @property {string} memory Spillway's budget. The peers have none.
- * @property {number} threads
- * @property {string} [variant] What follows the colon in a name such as `polars:in-memory`.
+ * @typedef {object} Session
+ * @property {(query: import('../workloads/queries.js').Query, output: string) => unknown} write
+ *   Writes the result as CSV. It reads the job's `database` if there is one, and else CSV files.
+ * @property {(table: import('../data/table.js').Table) => unknown} [load] Stores the table's CSV
+ *   file durably, with no key.
+ * @property {() => unknown} close
  */
 
-export const ENGINES = ['spillway', 'duckdb', 'polars'];
-
-/** Imports only the named engine, so that a process pays for no other. */
-export async function loadEngine(name) {
-  const [engine, variant] = name.split(':');
-  if (!ENGINES.includes(engine)) throw new RangeError(`unknown engine ${engine}; try ${ENGINES}`);
-  const { run, version } = await import(`./${engine}.js`);
-  return { version: version(), run: (job) => run({ ...job, variant }) };
-}
+/** Opens the job's engine, lends the session to `use`, and closes it. */
+export const withEngine = (job, use) => withAdapter('engines', job, use);

@@ -1,5 +1,6 @@
 import pl from 'nodejs-polars';
 import { pathOf } from '../data/table.js';
+import { choose } from '../harness/options.js';
 
 const TYPES = {
   boolean: pl.Bool,
@@ -21,13 +22,16 @@ const VARIANTS = {
 
 export const version = () => pl.version;
 
-/** @param {import('./index.js').Job} job */
-export function run({ query, data, output, threads, variant = 'sink' }) {
+/** @returns {import('./index.js').Session} */
+export function open({ data, threads, variant = 'sink' }) {
   // Polars reads this when its thread pool first starts.
   process.env.POLARS_MAX_THREADS = String(threads);
+  const execute = choose('variant', variant, VARIANTS);
   const scan = (table) => pl.scanCSV(pathOf(table, data), { schema: schemaOf(table) });
-  if (!(variant in VARIANTS)) throw new RangeError(`Polars' variants: ${Object.keys(VARIANTS)}`);
-  VARIANTS[variant](translate(query, scan), output, 'orderBy' in query);
+  return {
+    write: (query, output) => execute(translate(query, scan), output, 'orderBy' in query),
+    close() {},
+  };
 }
 
 function schemaOf({ columns }) {

@@ -5,7 +5,7 @@ const PROGRAM = join(import.meta.dirname, '../measure.js');
 
 /**
  * Runs measure.js with these options, and throws if it fails.
- * @returns {import('./observe.js').Cost & { version: string }}
+ * @returns {import('../workloads/index.js').Measurement & { version: string }}
  */
 export function measureInFreshProcess(options) {
   const flags = Object.entries(options)

@@ -1,8 +1,11 @@
 // What one piece of work costs the process that does it.
 
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 
 const TICK_MS = 2;
+const RESET_PEAK = '5';
 
 /**
  * @typedef {object} Cost
@@ -22,6 +25,13 @@ export async function observe(work) {
   const stallMs = stopWatching();
   const peakBytes = peakResidentBytes();
   return { seconds, peakBytes, growthBytes: peakBytes - residentBefore, stallMs };
+}
+
+/** Keeps the making of a workload's input out of its cost: both the garbage and the peak. */
+export function forgetPreparation() {
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  if (process.platform === 'linux') writeFileSync('/proc/self/clear_refs', RESET_PEAK);
 }
 
 /** Node's `monitorEventLoopDelay` would miss a stall at the very start or end of the work. */

@@ -30,6 +30,18 @@ export function bytes(text) {
   throw new RangeError(`expected a size such as 64MiB or 5GB, found ${text}`);
 }
 
+/** A size that is passed on as text, but refused now if it is malformed. */
+export function validSize(text) {
+  bytes(text);
+  return text;
+}
+
+/** `choices[name]`, or an error that lists what there is. */
+export function choose(what, name, choices) {
+  if (Object.hasOwn(choices, name)) return choices[name];
+  throw new RangeError(`unknown ${what} ${name}; try ${Object.keys(choices).join(', ')}`);
+}
+
 export const MACHINE_OPTIONS = {
   threads: {
     help: 'threads for each engine',
@@ -37,20 +49,24 @@ export const MACHINE_OPTIONS = {
     parse: positiveInteger,
   },
   data: {
-    help: 'folder for inputs, outputs and spills',
+    help: 'folder for inputs, databases, outputs and spills',
     default: join(tmpdir(), 'spillway-bench'),
     parse: path,
   },
 };
 
 export const JOB_OPTIONS = {
-  suite: { help: 'orders or events', default: 'orders' },
+  suite: { help: 'orders or events; service work has only orders', default: 'orders' },
   rows: {
-    help: "rows in the suite's main table; the other scales with it",
+    help: 'rows in the main table; all else scales with it',
     parse: positiveInteger,
   },
-  memory: { help: "Spillway's budget; the peers have none", default: '64MiB' },
+  memory: { help: "Spillway's budget (default: 64MiB, and 128MiB for service work)" },
   ...MACHINE_OPTIONS,
+};
+
+export const REBUILD_OPTION = {
+  rebuild: { help: 'engines whose cached databases are built afresh', parse: list },
 };
 
 /**

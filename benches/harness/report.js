@@ -1,13 +1,21 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import Benchmark from 'benchmark';
-import { TARGETS } from '../workloads.js';
-import { formatMebibytes, formatSeconds, markdownTable } from './markdown.js';
+import {
+  formatCount,
+  formatMebibytes,
+  formatSeconds,
+  formatStall,
+  markdownTable,
+} from './markdown.js';
 import { summarize, verdict } from './statistics.js';
 
 /**
  * @typedef {object} Result
  * @property {string} workload
  * @property {number} rows
+ * @property {string} memory
+ * @property {number} target
+ * @property {Record<string, string>} [leftOut]
  * @property {{ engine: string, costs: import('./observe.js').Cost[] }[]} contenders
  */
 
@@ -17,33 +25,33 @@ export function describeMachine() {
 }
 
 /** @param {Result[]} results */
-export function report(results, { suite, memory, threads, runs }) {
-  const summaries = results.map(({ workload, contenders }) => ({
-    workload,
+export function report(results, { suite, engines, threads, runs }) {
+  const summaries = results.map(({ contenders, ...result }) => ({
+    ...result,
     engines: contenders.map(({ engine, costs }) => ({ engine, ...summarize(costs) })),
   }));
-  const [{ rows, contenders }] = results;
-  const versions = contenders.map(({ engine, costs }) => `${engine} ${costs[0].version}`);
+  const versions = results.flatMap(({ contenders }) =>
+    contenders.map(({ engine, costs }) => `${engine} ${costs[0].version}`),
+  );
   const ratios = summaries.flatMap(ratioRows);
   const paragraphs = [
-    `Suite \`${suite}\`, ${rows.toLocaleString('en')} rows; threads: ${threads}; runs: ${runs}. ` +
-      `Spillway has ${memory}, its peers no limit.`,
+    `Suite \`${suite}\`; threads: ${threads}; runs: ${runs}. Only Spillway has a memory limit.`,
     ratios.length > 0 && markdownTable(ratios),
     markdownTable(summaries.flatMap(costRows)),
-    contenders.length > 1 ? 'The answers are equal.' : 'One engine ran: no answers were compared.',
-    `${describeMachine()}; ${versions.join(', ')}.`,
+    results.flatMap((result) => absences(result, engines)).join('\n'),
+    describeComparisons(results),
+    `${describeMachine()}; ${[...new Set(versions)].join(', ')}.`,
   ];
   return paragraphs.filter(Boolean).join('\n\n');
 }
 
 /** One row, or none unless both Spillway and a peer ran. */
-function ratioRows({ workload, engines }) {
+function ratioRows({ workload, target, engines }) {
   const spillway = engines.find(({ engine }) => engine === 'spillway');
   const [peer] = engines
     .filter((other) => other !== spillway)
     .sort((a, b) => a.seconds - b.seconds);
   if (!spillway || !peer) return [];
-  const target = TARGETS[workload];
   return [
     {
       workload,
@@ -55,14 +63,28 @@ function ratioRows({ workload, engines }) {
   ];
 }
 
-function costRows({ workload, engines }) {
+function costRows({ workload, rows, memory, engines }) {
   return engines.map(({ engine, seconds, times, peakBytes, growthBytes, stallMs }) => ({
     workload,
-    engine,
+    rows: formatCount(rows),
+    engine: engine === 'spillway' ? `${engine}, ${memory}` : engine,
     median: formatSeconds(seconds),
     range: `${formatSeconds(Math.min(...times))} to ${formatSeconds(Math.max(...times))}`,
     'peak RSS': formatMebibytes(peakBytes),
     growth: formatMebibytes(growthBytes),
-    'longest stall': `${Math.ceil(stallMs)} ms`,
+    'longest stall': formatStall(stallMs),
   }));
+}
+
+function absences({ workload, leftOut = {} }, engines) {
+  return Object.entries(leftOut)
+    .filter(([engine]) => engines.includes(engine))
+    .map(([engine, reason]) => `- ${engine} is left out of \`${workload}\`: ${reason}.`);
+}
+
+function describeComparisons(results) {
+  const alone = results.filter(({ contenders }) => contenders.length === 1);
+  if (alone.length === 0) return 'The answers are equal.';
+  if (alone.length === results.length) return 'One engine ran: no answers were compared.';
+  return `The answers are equal, but only one engine ran ${alone.map(({ workload }) => workload)}.`;
 }

@@ -3,19 +3,21 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { headerOf } from '../data/table.js';
-import { readCsv, withConnection } from '../engines/duckdb.js';
-import { outputColumns } from '../workloads.js';
+import { connect, readCsv } from '../engines/duckdb.js';
+import { outputColumns } from '../workloads/queries.js';
 
 const RELATIVE_TOLERANCE = 1e-9;
 
-/** Throws unless each of `others` holds the same result of `query` as the file `reference`. */
-export async function assertSameAnswers(query, reference, others) {
+/** Throws unless all the CSV files hold the same result of `query`. */
+export async function assertSameAnswers(query, files) {
+  const [reference, ...others] = files.toReversed();
   const columns = outputColumns(query);
   // Where the order is open, sorting by the exact columns (a group's key is among them) fixes one.
   const exactNames = columns.filter(({ inexact }) => !inexact).map(({ name }) => name);
   const order = query.orderBy ? '' : `ORDER BY ${exactNames}`;
 
-  await withConnection({}, async (connection) => {
+  const { connection, close } = await connect();
+  try {
     const select = async (sql) => (await connection.runAndReadAll(sql)).getRowsJson();
     const load = async (table, path) => {
       await assertHeader(path, headerOf(columns));
@@ -41,7 +43,9 @@ export async function assertSameAnswers(query, reference, others) {
         );
       }
     }
-  });
+  } finally {
+    close();
+  }
 }
 
 function differs({ name, inexact }) {

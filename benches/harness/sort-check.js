@@ -7,12 +7,16 @@ import { headerOf } from '../data/table.js';
 
 const CHECKSUM_MODULUS = 2 ** 52;
 
-/** The number of rows, and a checksum of them that does not depend on their order. */
-export async function fingerprint(path, columns, inspect = () => {}) {
+/**
+ * The number of rows, and a checksum of them that does not depend on their order. `only` picks the
+ * rows that count, and `inspect` sees each of them.
+ */
+export async function fingerprint(path, columns, { only = () => true, inspect = () => {} } = {}) {
   const floats = columns.flatMap(({ type }, index) => (type === 'float' ? [index] : []));
   let rows = 0;
   let checksum = 0;
   await forEachRow(path, headerOf(columns), (cells) => {
+    if (!only(cells)) return;
     // An engine may write 1.50 as 1.5.
     for (const index of floats) cells[index] = Number(cells[index]);
     rows++;
@@ -22,6 +26,12 @@ export async function fingerprint(path, columns, inspect = () => {}) {
   return { rows, checksum };
 }
 
+/** Throws unless two fingerprints, the first of them of `path`, are equal. */
+export function assertSameRows(path, { rows, checksum }, expected) {
+  if (rows !== expected.rows) throw new Error(`${path}: ${rows} rows, not ${expected.rows}`);
+  if (checksum !== expected.checksum) throw new Error(`${path}: its rows are not the input's`);
+}
+
 /** Throws unless `path` holds the stable sort of the rows whose fingerprint is `expected`. */
 export async function assertStablySorted(path, { from: { columns }, orderBy }, expected) {
   const compareKeys = comparator(columns, orderBy);
@@ -29,7 +39,7 @@ export async function assertStablySorted(path, { from: { columns }, orderBy }, e
   let previous;
   let ties = 0;
 
-  const { rows, checksum } = await fingerprint(path, columns, (cells, line) => {
+  const inspect = (cells, line) => {
     const order = previous ? compareKeys(previous, cells) : -1;
     if (order > 0) throw new Error(`${path}:${line}: out of order`);
     if (order === 0) {
@@ -39,10 +49,9 @@ export async function assertStablySorted(path, { from: { columns }, orderBy }, e
       }
     }
     previous = cells;
-  });
+  };
 
-  if (rows !== expected.rows) throw new Error(`${path}: ${rows} rows, not ${expected.rows}`);
-  if (checksum !== expected.checksum) throw new Error(`${path}: its rows are not the input's`);
+  assertSameRows(path, await fingerprint(path, columns, { inspect }), expected);
   if (ties === 0) throw new Error(`${path}: too small to show stability, since no rows tie`);
 }
 

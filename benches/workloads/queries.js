@@ -1,25 +1,23 @@
-// What is measured, as plain data that each engine translates into its own API.
+// The queries, as plain data that each engine translates into its own API.
 
-import { accounts, events } from './data/events.js';
-import { customers, orders } from './data/orders.js';
-import { columns } from './data/table.js';
+import { accounts, events } from '../data/events.js';
+import { customers, orders } from '../data/orders.js';
+import { columns } from '../data/table.js';
+import { choose } from '../harness/options.js';
 
 /**
  * The steps that are present apply in the order listed.
  *
  * @typedef {object} Query
- * @property {import('./data/table.js').Table} from
+ * @property {import('../data/table.js').Table} from
  * @property {{ column: string, above: number }} [where]
- * @property {{ table: import('./data/table.js').Table, left: string, right: string }} [join] Inner.
+ * @property {{ table: import('../data/table.js').Table, left: string, right: string }} [join] Inner.
  * @property {{ by: string[], sum: string }} [group] Gives the keys, then `n` and `total`.
  * @property {string[]} [select]
  * @property {{ column: string, descending: boolean }[]} [orderBy] Nulls go last. The peers do not
  *   sort stably, so a query that is compared with them ends in a unique key.
  * @property {number} [limit]
  */
-
-/** The ratio that Spillway aims for: the fastest peer's time over its own. */
-export const TARGETS = { sort: 3, join: 2, group: 2, filter: 2, top: 2 };
 
 const asc = (column) => ({ column, descending: false });
 const desc = (column) => ({ column, descending: true });
@@ -64,19 +62,22 @@ const SUITES = {
     };
   },
 
-  // For large-sort.js: many ties, among rows whose `id` is their position, so that stability shows.
+  // For the large programs: many ties, among rows whose `id` is their position, to show stability.
   ties(rows = 10_000_000) {
     const from = orders(rows, { shuffled: false });
     return { sort: { from, orderBy: [asc('city'), desc('amount')] } };
   },
 };
 
-export function queryFor(suite, workload, rows) {
-  if (!(suite in SUITES))
-    throw new RangeError(`unknown suite ${suite}; try ${Object.keys(SUITES)}`);
-  const queries = SUITES[suite](rows);
-  if (workload in queries) return queries[workload];
-  throw new RangeError(`unknown workload ${workload}; try ${Object.keys(queries)}`);
+const queriesOf = ({ suite, rows }) => choose('suite', suite, SUITES)(rows);
+
+export function queryFor(name, size) {
+  return choose('query', name, queriesOf(size));
+}
+
+/** Every table of a suite, the main one first. */
+export function tablesOf(size) {
+  return [...new Set(Object.values(queriesOf(size)).flatMap(inputTables))];
 }
 
 export function inputTables({ from, join }) {

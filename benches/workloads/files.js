@@ -1,0 +1,29 @@
+// Queries from CSV files to a CSV file, timed from opening the engine to closing it.
+
+import { bulk, compareCsv, observeSession } from './bulk.js';
+import { inputTables, queryFor } from './queries.js';
+
+export const FILES = {
+  sort: fileQuery('sort', { target: 3 }),
+  join: fileQuery('join', { target: 2 }),
+  group: fileQuery('group', { target: 2 }),
+  filter: fileQuery('filter', { target: 2 }),
+  top: fileQuery('top', { target: 2 }),
+};
+
+function fileQuery(name, { target }) {
+  return (size) => {
+    const query = queryFor(name, size);
+    return {
+      ...bulk(query.from, ['duckdb', 'polars']),
+      target,
+      files: inputTables(query),
+      measure: (job) => observeSession(job, (engine) => engine.write(query, job.output)),
+      compare: (jobs) =>
+        compareCsv(
+          query,
+          jobs.map(({ output }) => output),
+        ),
+    };
+  };
+}
