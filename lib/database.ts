@@ -1,27 +1,29 @@
-import { availableParallelism, tmpdir, totalmem } from 'node:os';
-import { resolve } from 'node:path';
-import { ioError } from './errors.js';
-import { addon } from './native.js';
+import { RowFormat } from './frames/row-format.js';
 import * as check from './options.js';
+import type { Task } from './plan.js';
 import { Query } from './query/query.js';
 import { RowSource, type Rows } from './run/row-source.js';
-import { Runner } from './run/runner.js';
-import { toFields, type NewRow, type Schema, type UnknownSchema } from './schema.js';
-
-/** The resources that a database may use. */
-export interface OpenOptions {
-  /**
-   * The budget for all native memory, at least 16 MiB. By default, a quarter of the container's
-   * or machine's memory, at most 1 GiB.
-   */
-  memory?: check.Size;
-  /** Engine threads. By default, the cores available to the process. */
-  threads?: number;
-  /** An existing folder to spill to. By default, the system's. */
-  tempDir?: string | URL;
-  /** How many bytes may be spilled at a time. By default, there is no cap. */
-  maxSpill?: check.Size;
-}
+import { NO_PROGRESS, runOptions, type RunOptions } from './run/run.js';
+import {
+  toFields,
+  type ColumnType,
+  type NewRow,
+  type Schema,
+  type UnknownSchema,
+} from './schema.js';
+import type { Connection } from './store/connection.js';
+import type { Transaction } from './store/transaction.js';
+import { Catalog } from './tables/catalog.js';
+import {
+  defineList,
+  defineTable,
+  type LargeListOptions,
+  type TableOptions,
+} from './tables/definition.js';
+import type { KeyNames } from './tables/key.js';
+import { LargeList } from './tables/large-list.js';
+import type { ElementSchema } from './tables/list.js';
+import { Table } from './tables/table.js';
 
 /** How a CSV file is laid out. */
 export interface CsvOptions<S extends Schema = Schema> {
@@ -39,22 +41,26 @@ export interface CsvOptions<S extends Schema = Schema> {
 
 /** What a database is using. */
 export interface Stats {
-  /** Native memory, in bytes. */
-  memory: { budget: number; used: number; peak: number };
+  /** Native memory, in bytes. `cached` is the part of `used` that holds stored pages. */
+  memory: { budget: number; used: number; peak: number; cached: number };
   /** Bytes spilled since the database was opened. */
   spilledBytes: number;
   activeQueries: number;
-  /** Always 0, since a temporary database has no snapshots. */
+  /** The age of the oldest snapshot that a query holds. The file reuses no space freed since. */
   oldestSnapshotMs: number;
 }
 
-/** One memory budget and one set of threads, shared by all its queries. Get one from {@link open}. */
+/** Tables, and one memory budget and set of threads for all its queries. Get one from {@link open}. */
 export class Database implements AsyncDisposable {
-  readonly #runner: Runner;
+  readonly #connection: Connection;
+  readonly #tables: Catalog;
+  readonly #lists: Catalog;
 
   /** @internal */
-  constructor(runner: Runner) {
-    this.#runner = runner;
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    this.#tables = new Catalog(connection, 'table');
+    this.#lists = new Catalog(connection, 'large list');
   }
 
   /**
@@ -62,8 +68,8 @@ export class Database implements AsyncDisposable {
    * stream can be read once; to run the query again, pass a function that makes a new one.
    */
   from<S extends Schema>(rows: Rows<NoInfer<NewRow<S>>>, schema: S): Query<S> {
-    const source = new RowSource(rows, toFields(schema, 'schema'));
-    return new Query(this.#runner, { source: { rows: source }, steps: [] });
+    const source = new RowSource('from', rows, new RowFormat(toFields(schema, 'schema'), 'loose'));
+    return new Query(this.#connection, { source: { rows: source }, steps: [] });
   }
 
   /** A query over a CSV file. Nothing is read until it runs. */
@@ -78,72 +84,103 @@ export class Database implements AsyncDisposable {
     const defaults = { delimiter: null, header: true, skip: 0, nulls: [] };
     const file = check.path(path, 'the input of csv');
     const csv = { path: file, columns: schema ?? null, ...defaults, ...layout };
-    return new Query(this.#runner, { source: { csv }, steps: [] });
+    return new Query(this.#connection, { source: { csv }, steps: [] });
+  }
+
+  /**
+   * Creates a table, or checks it against the stored one. New indexes and new nullable columns are
+   * added, and stored ones that are left out are kept. Any other difference is an error.
+   */
+  table<S extends Schema, const K extends KeyNames<S> | undefined = undefined>(
+    name: string,
+    schema: S,
+    options?: TableOptions<NoInfer<S>, K>,
+  ): Promise<Table<S, K>>;
+  /** Opens a table that exists, with the columns and the key that it is stored with. */
+  table(name: string): Promise<Table<UnknownSchema, string>>;
+  async table(name: string, schema?: unknown, options?: unknown): Promise<unknown> {
+    if (schema === undefined && options === undefined)
+      return new Table(await this.#tables.open(name));
+    return new Table(await this.#tables.ensure(...defineTable(name, schema, options)));
+  }
+
+  /** The names of the tables, in order. */
+  tables(): string[] {
+    return this.#tables.names();
+  }
+
+  /** Removes a table with its rows and indexes, and resolves to whether it existed. */
+  dropTable(name: string): Promise<boolean> {
+    return this.#tables.drop(name);
+  }
+
+  /** Creates a large list, or checks it against the stored one, as {@link table} does. */
+  largeList<
+    O extends ColumnType,
+    E extends Schema | ColumnType,
+    const K extends KeyNames<ElementSchema<E>> | undefined = undefined,
+  >(name: string, options: LargeListOptions<O, E, K>): Promise<LargeList<O, E, K>>;
+  /** Opens a large list that exists, as it is stored. */
+  largeList(name: string): Promise<LargeList<ColumnType<'unknown'>, UnknownSchema, string>>;
+  async largeList(name: string, options?: unknown): Promise<unknown> {
+    if (options === undefined) return new LargeList(await this.#lists.open(name));
+    return new LargeList(await this.#lists.ensure(defineList(name, options)));
+  }
+
+  /** The names of the large lists, in order. */
+  largeLists(): string[] {
+    return this.#lists.names();
+  }
+
+  /** Removes a large list with every owner's elements, and resolves to whether it existed. */
+  dropLargeList(name: string): Promise<boolean> {
+    return this.#lists.drop(name);
+  }
+
+  /**
+   * Commits all the writes that `body` starts, or none, and resolves to its result. Every call in
+   * its async context joins it, awaited or not. A throw, or a failed write, undoes all of it.
+   */
+  transaction<T>(body: (transaction: Transaction) => T | PromiseLike<T>): Promise<T> {
+    return this.#connection.transaction(body);
+  }
+
+  /** Copies the last commit to a new database file, while the database stays in use. */
+  async backup(path: string | URL, options?: RunOptions): Promise<void> {
+    await this.#perform(
+      { backup: check.path(path, 'the path of backup') },
+      runOptions('backup', options),
+    );
+  }
+
+  /** Resolves if every page and index is sound, and otherwise rejects with `CORRUPT`. */
+  async verify(options?: RunOptions): Promise<void> {
+    await this.#perform('verify', runOptions('verify', options));
+  }
+
+  /** Gives the file's free space back. It fails with `LOCKED` unless the database is idle. */
+  async compact(options?: RunOptions): Promise<void> {
+    const { signal, onProgress } = runOptions('compact', options);
+    await this.#connection.compact(signal);
+    onProgress?.({ ...NO_PROGRESS });
   }
 
   /** What the database is using now. */
   stats(): Stats {
-    return { ...(JSON.parse(this.#runner.engine.stats()) as Stats), oldestSnapshotMs: 0 };
+    return JSON.parse(this.#connection.engine.stats()) as Stats;
   }
 
-  /** Rejects running queries with `CLOSED`, and resolves once everything is released. */
+  /** Finishes accepted writes, rejects running queries with `CLOSED`, and releases everything. */
   close(): Promise<void> {
-    return this.#runner.close();
+    return this.#connection.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
-}
 
-const MIN_BUDGET = 16 * 2 ** 20;
-const MAX_DEFAULT_BUDGET = 2 ** 30;
-const MAX_THREADS = 1024;
-
-/** Opens a temporary database. */
-export function open(...options: [] | [options: OpenOptions]): Promise<Database>;
-export async function open(...args: unknown[]): Promise<Database> {
-  const [first] = args;
-  if (args.length > 0 && (first === undefined || first === '')) {
-    throw new TypeError('open was given an empty path; for a temporary database, call open()');
+  #perform(task: Task, options: RunOptions): Promise<unknown> {
+    const { queries } = this.#connection.scope();
+    return this.#connection.start({ task, transaction: false }, options).enrol(queries).finish();
   }
-  if (typeof first === 'string' || first instanceof URL) {
-    throw new TypeError('open cannot take a path, as database files are not supported yet');
-  }
-  const options = check.checkOptions('open', first, {
-    memory: budget,
-    threads: check.integer(1, MAX_THREADS),
-    tempDir: folder,
-    maxSpill: check.size,
-  });
-  const settings = {
-    memory: options.memory ?? defaultBudget(),
-    threads: options.threads ?? availableParallelism(),
-    tempDir: options.tempDir ?? resolve(tmpdir()),
-    maxSpill: options.maxSpill ?? null,
-  };
-  return new Database(new Runner(new (addon().Engine)(JSON.stringify(settings))));
-}
-
-function budget(value: unknown, name: string): number {
-  const bytes = check.size(value, name);
-  if (bytes < MIN_BUDGET) throw check.outOfRange(name, 'at least 16 MiB', value);
-  return bytes;
-}
-
-function defaultBudget(): number {
-  const available = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return Math.max(MIN_BUDGET, Math.min(Math.floor(available / 4), MAX_DEFAULT_BUDGET));
-}
-
-/** Checked on opening, since the first spill may come an hour into a query. */
-function folder(value: unknown, name: string): string {
-  const path = check.path(value, name);
-  try {
-    const { statSync } = process.getBuiltinModule('node:fs');
-    if (!statSync(path).isDirectory()) throw new Error('not a directory');
-  } catch (error) {
-    throw ioError(`use the ${name}`, path, error);
-  }
-  return path;
 }

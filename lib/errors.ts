@@ -1,6 +1,16 @@
 /** Why a {@link SpillwayError} was thrown. */
 export type ErrorCode =
-  'BAD_INPUT' | 'SCHEMA_MISMATCH' | 'OVERFLOW' | 'LIMIT' | 'IO' | 'CLOSED' | 'INTERNAL';
+  | 'BAD_INPUT'
+  | 'SCHEMA_MISMATCH'
+  | 'DUPLICATE_KEY'
+  | 'OVERFLOW'
+  | 'LIMIT'
+  | 'LOCKED'
+  | 'READ_ONLY'
+  | 'CORRUPT'
+  | 'IO'
+  | 'CLOSED'
+  | 'INTERNAL';
 
 /** Where in the input a fault lies. */
 export interface Place {
@@ -36,6 +46,10 @@ export class SpillwayError extends Error {
 export function ioError(action: string, file: string, cause: unknown): SpillwayError {
   const reason = cause instanceof Error ? cause.message : String(cause);
   return new SpillwayError('IO', `cannot ${action} ${file}: ${reason}`, { file, cause });
+}
+
+export function closedError(): SpillwayError {
+  return new SpillwayError('CLOSED', 'the database is closed');
 }
 
 /** Refuses a plan that is too large for the engine to walk safely. */

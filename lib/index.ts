@@ -1,9 +1,10 @@
-export { open } from './database.js';
-export type { CsvOptions, Database, OpenOptions, Stats } from './database.js';
+export type { CsvOptions, Database, Stats } from './database.js';
 export { SpillwayError } from './errors.js';
 export type { ErrorCode } from './errors.js';
 export { count, lit, when } from './expression/expr.js';
 export type { Columns, Condition, Expr } from './expression/expr.js';
+export { open } from './open.js';
+export type { OpenOptions } from './open.js';
 export type { Size } from './options.js';
 export type { JoinKind } from './plan.js';
 export type { JoinOptions } from './query/join.js';
@@ -14,4 +15,10 @@ export type { Destination, WriteCsvOptions, WriteResult } from './run/csv-output
 export type { Rows } from './run/row-source.js';
 export type { Progress, RunOptions } from './run/run.js';
 export { t, t as types } from './schema.js';
-export type { ColumnType, Kind, NewRow, Row, Schema, UnknownSchema } from './schema.js';
+export type { ColumnType, Kind, NewRow, Row, Schema, SerialType, UnknownSchema } from './schema.js';
+export type { Transaction } from './store/transaction.js';
+export type { IndexOptions, LargeListOptions, TableOptions } from './tables/definition.js';
+export type { Key } from './tables/key.js';
+export type { LargeList } from './tables/large-list.js';
+export type { List, ListOptions } from './tables/list.js';
+export type { Changes, Table, TableStats } from './tables/table.js';

@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import { SpillwayError, type ErrorCode, type Place } from './errors.js';
-import type { Field } from './plan.js';
+import type { Field, IndexInfo } from './plan.js';
 
 const require = createRequire(import.meta.url);
 
@@ -16,7 +16,39 @@ export interface Engine {
   stats(): string;
   /** Every failure comes as an event. */
   start(request: string): Job;
+  /** Runs a {@link Command} after those sent before it, and gives a {@link Reply}. */
+  command(command: string, frames: Uint8Array[]): Promise<string>;
+  /** Gives every {@link TableInfo}. Like all synchronous reads, it throws a {@link NativeError}. */
+  catalog(inTransaction: boolean): string;
+  /** Where synchronous reads put their frames. One that needs more room only gives its size. */
+  setScratch(buffer: Uint8Array): void;
+  /** `columns` lists the positions of the columns to give. */
+  reader(table: number, columns: string): Reader;
+  /** Gives an {@link InlineResult} if the request needs only a few cached rows. */
+  runInline(request: string): string | null;
   close(): Promise<void>;
+}
+
+/** A value as it stands in a frame. */
+export type FrameValue = number | bigint | string | Uint8Array;
+
+/** `get` and `range` give the bytes that they put in the scratch: 0 if there are no rows. */
+export interface Reader {
+  get(key: FrameValue | FrameValue[], inTransaction: boolean): number;
+  count(prefix: FrameValue[], inTransaction: boolean): number;
+  /** Gives -1 if the rows are too many, or not in the cache. */
+  range(
+    from: FrameValue[],
+    to: FrameValue[],
+    limit: number,
+    reverse: boolean,
+    inTransaction: boolean,
+  ): number;
+}
+
+export interface InlineResult {
+  bytes: number;
+  rows: number;
 }
 
 export interface Job {
@@ -24,6 +56,8 @@ export interface Job {
   next(buffer: Uint8Array): Promise<string>;
   /** Answers an `input` event. The frame is the engine's until that inlet's next one. */
   supply(inlet: number, frame: Uint8Array | null): void;
+  /** Answers the `lock` event, once a transaction is open and nothing else is writing in it. */
+  grant(): void;
   cancel(): void;
   progress(): string;
 }
@@ -42,8 +76,60 @@ export type JobEvent =
   | { input: number }
   | { output: number }
   | { grow: number }
+  | { lock: null }
   | { done: { rows: number } }
   | { error: NativeError };
+
+export interface StoredColumn extends Field {
+  serial: boolean;
+}
+
+export interface TableSpec {
+  name: string;
+  kind: 'table' | 'list' | 'valueList';
+  columns: StoredColumn[];
+  /** Positions among the columns; never empty. */
+  key: number[];
+}
+
+/** Ids are never reused, and columns are only appended. */
+export interface TableInfo extends TableSpec {
+  id: number;
+  indexes: IndexInfo[];
+  rows: number;
+  pages: number;
+}
+
+/** Calls of one kind on one table, whose rows share a frame. Each call is all or nothing. */
+export interface WriteOp {
+  table: number;
+  kind: 'insert' | 'upsert' | 'update' | 'delete';
+  /** The positions in the table of the frame's columns. */
+  columns: number[];
+  /** How many rows each call has. */
+  calls: number[];
+}
+
+/** Calls are numbered across all the ops of a command. */
+export interface WriteOutcome {
+  /** The last serial key of an insert or an upsert; how many rows an update or a delete found. */
+  results: number[];
+  errors: [call: number, error: NativeError][];
+}
+
+export type Command =
+  | ('open' | 'commit' | 'rollback' | 'compact')
+  /** Gives false if another process is writing. */
+  | 'begin'
+  /** If `alone`, it has a transaction of its own, and gives null if another process is writing. */
+  | { write: { ops: WriteOp[]; alone: boolean } }
+  /** Gives the new table's id. */
+  | { create: TableSpec }
+  | { addColumns: { table: number; columns: Field[] } }
+  | { dropIndex: { table: number; name: string } }
+  | { drop: number };
+
+export type Reply<T> = { ok: T } | { error: NativeError };
 
 let loaded: Addon | undefined;
 
@@ -55,4 +141,11 @@ export function toError({ code, message, ...place }: NativeError): Error {
   if (code === 'TYPE') return new TypeError(message);
   if (code === 'RANGE') return new RangeError(message);
   return new SpillwayError(code, message, place);
+}
+
+/** The error to report for what a synchronous read threw. */
+export function fromThrown(thrown: unknown): Error {
+  const { message } = thrown as Error;
+  if (message.startsWith('{')) return toError(JSON.parse(message) as NativeError);
+  return new SpillwayError('INTERNAL', message, { cause: thrown });
 }

@@ -75,7 +75,23 @@ export interface RowsSource {
   length: number | null;
 }
 
-export type Source = { csv: CsvSource } | { rows: RowsSource };
+export interface TableSource {
+  id: number;
+  /** Any of the stored columns, in any order. */
+  columns: Field[];
+}
+
+/** The key of a property that only the facade sees, since JSON leaves symbols out. */
+export const rowKey = Symbol('rowKey');
+
+export type Source =
+  | { csv: CsvSource }
+  | { rows: RowsSource }
+  | {
+      table: TableSource;
+      /** The columns that tell the rows apart, and by which they ascend. */
+      [rowKey]: string[];
+    };
 
 export type Step =
   | { where: ExprNode }
@@ -85,6 +101,8 @@ export type Step =
   | { rename: [string, string][] }
   | { omit: string[] }
   | { orderBy: SortKey[] }
+  /** Only straight after `orderBy`: a value for each sort key, then any that break ties, ascending. */
+  | { after: [string, Literal][] }
   | { limit: number }
   | { offset: number }
   | { join: { right: Plan; on: [string, string][]; kind: JoinKind; suffix: string | null } }
@@ -103,13 +121,33 @@ export interface CsvOutput {
   null: string;
 }
 
+/** The plan's columns bind to the table's by name. */
+export interface TableOutput {
+  table: number;
+  kind: 'insert' | 'upsert' | 'delete';
+  /** The columns that become null if the plan lacks them. An existing row keeps the others. */
+  nulls: string[];
+}
+
 /**
- * What a run is for: only its `schema` event, the count in `done`, frames of rows, or CSV.
+ * What a run is for: only its `schema` event, the count in `done`, frames of rows, CSV or a table.
  * `names` is `schema` without inference: it reads a header at most, and its types mean nothing.
  */
-export type Output = 'names' | 'schema' | 'count' | 'rows' | { csv: CsvOutput };
+export type Output =
+  'names' | 'schema' | 'count' | 'rows' | { csv: CsvOutput } | { write: TableOutput };
 
-export interface Request {
-  plan: Plan;
-  output: Output;
+export interface IndexInfo {
+  name: string;
+  /** Positions among the table's columns. */
+  on: number[];
+  unique: boolean;
 }
+
+/** Long work that has no plan. */
+export type Task =
+  'verify' | { backup: string } | { createIndex: { table: number; index: IndexInfo } };
+
+export type Request = ({ plan: Plan; output: Output } | { task: Task }) & {
+  /** Whether to read the open transaction, as it is when the job starts, or the last commit. */
+  transaction: boolean;
+};

@@ -57,6 +57,26 @@ export class ColumnType<K extends Kind = Kind, N extends boolean = boolean> {
   }
 }
 
+/** An `int` that a table numbers from 1 when a row comes without it. */
+export class SerialType extends ColumnType<'int', false> {
+  /** @internal */
+  constructor() {
+    super({ kind: 'int' }, false);
+  }
+
+  get isSerial(): true {
+    return true;
+  }
+
+  override nullable(): never {
+    throw new TypeError('a serial column cannot be nullable');
+  }
+
+  override toString(): string {
+    return 't.serial()';
+  }
+}
+
 /** Column types by name. */
 export type Schema = Record<string, ColumnType>;
 
@@ -69,17 +89,20 @@ export type Name<S> = keyof S & string;
 /** Makes an intersection or a mapped type read as one object. */
 export type Flat<T> = { [Key in keyof T]: T[Key] } & {};
 
-type Value<T> =
+/** The JavaScript value of a column of type `T`. */
+export type Value<T> =
   T extends ColumnType<infer K, infer N> ? Values[K] | (true extends N ? null : never) : never;
 
-type NullableName<S> = { [C in keyof S]: null extends Value<S[C]> ? C : never }[keyof S];
+type OptionalName<S> = {
+  [C in keyof S]: S[C] extends SerialType ? C : null extends Value<S[C]> ? C : never;
+}[keyof S];
 
 /** A row as a query gives it. */
 export type Row<S extends Schema> = { -readonly [C in keyof S]: Value<S[C]> } & {};
 
-/** A row as a query takes it: nullable columns may be left out. */
+/** A row as a table takes it: serial and nullable columns may be left out. */
 export type NewRow<S extends Schema> = Flat<
-  Omit<Row<S>, NullableName<S>> & { [C in NullableName<S>]?: Value<S[C]> | undefined }
+  Omit<Row<S>, OptionalName<S>> & { [C in OptionalName<S>]?: Value<S[C]> | undefined }
 >;
 
 const MAX_PRECISION = 38;
@@ -124,6 +147,8 @@ export const t = Object.freeze({
   date: simple('date'),
   /** An instant: a `Date`, or an exact ISO `string` in `'us'` and `'ns'`. */
   timestamp,
+  /** An `int` that a table assigns on insert, counting from 1. */
+  serial: (): SerialType => new SerialType(),
 });
 
 export function specOf(type: unknown, name: string): TypeSpec {
@@ -155,8 +180,10 @@ export const toFields: check.Check<Field[]> = (schema, name) =>
     nullable: (type as ColumnType).isNullable,
   }));
 
+export function typeOf({ type, nullable, serial }: Field & { serial?: boolean }): ColumnType {
+  return serial ? new SerialType() : new ColumnType(type, nullable);
+}
+
 export function toSchema(fields: Field[]): Schema {
-  return Object.fromEntries(
-    fields.map(({ name, type, nullable }) => [name, new ColumnType(type, nullable)]),
-  );
+  return Object.fromEntries(fields.map((field) => [field.name, typeOf(field)]));
 }

@@ -5,6 +5,9 @@ import { Command, CommanderError } from 'commander';
 import { addDemo } from './commands/demo.js';
 import { addGroup } from './commands/group.js';
 import { addJoin } from './commands/join.js';
+import { addLoad } from './commands/load.js';
+import { addBackup, addCompact, addVerify } from './commands/maintain.js';
+import { addQuery } from './commands/query.js';
 import { addSort, addTop } from './commands/sort.js';
 import { Interrupted } from './session.js';
 
@@ -14,12 +17,14 @@ const EXIT_USAGE = 2;
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
 const program = new Command('spillway')
-  .description('Sort, join and group CSV files of any size, within a memory budget.')
+  .description('Sort, join, group and store CSV files of any size, within a memory budget.')
   .version(version)
   .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) })
   .exitOverride();
 
-for (const add of [addSort, addTop, addJoin, addGroup, addDemo]) add(program);
+const FILE_COMMANDS = [addSort, addTop, addJoin, addGroup];
+const DATABASE_COMMANDS = [addLoad, addQuery, addVerify, addBackup, addCompact];
+for (const add of [...FILE_COMMANDS, ...DATABASE_COMMANDS, addDemo]) add(program);
 
 // A reader such as `head` closes the pipe once it has what it wants.
 process.stdout.on('error', (error) => {

@@ -10,13 +10,14 @@ export function figure(value: number): string {
   return value.toLocaleString('en-US');
 }
 
-/** Runs `work` under a progress bar on standard error, if that is a terminal. */
+/** Runs `work` under a progress bar on standard error, if that is a terminal and it is not `quiet`. */
 export async function withProgress<T>(
   label: string,
   signal: AbortSignal,
   work: (options: RunOptions) => Promise<T>,
+  quiet = false,
 ): Promise<T> {
-  if (!process.stderr.isTTY) return work({ signal });
+  if (quiet || !process.stderr.isTTY) return work({ signal });
 
   const { SingleBar, Presets } = await import('cli-progress');
   const bar = new SingleBar(

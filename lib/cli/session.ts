@@ -19,6 +19,11 @@ export class Interrupted extends Error {
 /** The options that bound a command's resources. */
 export type Resources = OpenOptions & { tempDir?: string };
 
+/** A database file, and how a command opens it. */
+export interface DatabaseFile extends Pick<OpenOptions, 'create' | 'readOnly'> {
+  path: string;
+}
+
 /** What a command works with. */
 export interface Session {
   db: Database;
@@ -28,12 +33,32 @@ export interface Session {
   scratchFile(name: string): Promise<string>;
 }
 
-/** Runs a command, and cleans up however it ends. A second Ctrl-C kills the process. */
-export async function inSession(
-  { memory, threads, tempDir, maxSpill }: Resources,
-  command: (session: Session) => Promise<void>,
+type Work = (session: Session) => Promise<void>;
+
+/** Runs a command on a temporary database. */
+export async function inSession(flags: Resources, command: Work): Promise<void> {
+  await run(await open(resourcesOf(flags)), flags, command);
+}
+
+/** Runs a command on a database file. */
+export async function inDatabase(
+  { path, ...access }: DatabaseFile,
+  flags: Resources,
+  command: Work,
 ): Promise<void> {
-  const db = await open({ memory, threads, tempDir, maxSpill });
+  await run(
+    await open(path, { ...resourcesOf(flags), shared: flags.shared, ...access }),
+    flags,
+    command,
+  );
+}
+
+function resourcesOf({ memory, threads, tempDir, maxSpill }: Resources): OpenOptions {
+  return { memory, threads, tempDir, maxSpill };
+}
+
+/** Cleans up however the command ends. A second Ctrl-C kills the process. */
+async function run(db: Database, { tempDir }: Resources, command: Work): Promise<void> {
   const controller = new AbortController();
   const stop = (name: NodeJS.Signals) => controller.abort(new Interrupted(name));
   for (const name of STOP_SIGNALS) process.once(name, stop);

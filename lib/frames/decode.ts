@@ -1,69 +1,105 @@
 import type { Field } from '../plan.js';
-import { compiler, quote, Sections, storageOf } from './layout.js';
+import { compiler, HEADER_BYTES, quote, storageOf, Views } from './layout.js';
 
-const ENCODINGS = ['latin1', 'utf16le', 'utf8'] as const;
-
-/** Views of one column of a frame. */
-interface Column {
-  nulls: Uint8Array | undefined;
-  values: Float64Array | BigInt64Array | Uint8Array | string;
-  ends: Uint32Array | undefined;
+/** Turns the frame at byte `start` into objects, which keep no reference to the frame. */
+export interface Decoder {
+  rows(views: Views, start: number): object[];
+  firstRow(views: Views, start: number): object;
 }
 
-/** Turns frames into rows, a frame at a time. The rows keep no reference to `bytes`. */
+/** The rows of each frame in `bytes` that has any. */
 export function* decodeFrames(bytes: Uint8Array, fields: Field[]): Generator<object[], undefined> {
-  const build = builderFor(fields);
-  const sections = new Sections(bytes);
-  while (!sections.isAtEnd) {
-    const count = sections.next(Uint32Array, 2)[1]!;
-    const columns = fields.map((field) => readColumn(sections, field, count));
-    if (count > 0) yield build(columns, count);
+  const decoder = decoderFor(fields);
+  const views = new Views(bytes);
+  for (let start = 0; start < bytes.length; start += views.u32[start / 4]!) {
+    const rows = decoder.rows(views, start);
+    if (rows.length > 0) yield rows;
   }
 }
 
-function readColumn(sections: Sections, { type, nullable }: Field, count: number): Column {
-  const nulls = nullable ? sections.next(Uint8Array, count) : undefined;
-  const storage = storageOf(type);
-  if (storage === 'number')
-    return { nulls, values: sections.next(Float64Array, count), ends: undefined };
-  if (storage === 'bigint')
-    return { nulls, values: sections.next(BigInt64Array, count), ends: undefined };
-
-  const [dataBytes = 0, encoding = 0] = sections.next(Uint32Array, 2);
-  const ends = sections.next(Uint32Array, count);
-  const values =
-    storage === 'bytes'
-      ? sections.next(Uint8Array, dataBytes)
-      : sections.nextBuffer(dataBytes).toString(ENCODINGS[encoding]);
-  return { nulls, values, ends };
+/** The rows of all the frames in the first `length` bytes. */
+export function decodeAll(decoder: Decoder, views: Views, length: number): object[] {
+  if (length === 0) return [];
+  const rows = decoder.rows(views, 0);
+  for (let start = views.u32[0]!; start < length; start += views.u32[start / 4]!) {
+    for (const row of decoder.rows(views, start)) rows.push(row);
+  }
+  return rows;
 }
 
-const builderFor = compiler<(columns: Column[], count: number) => object[]>((fields) => {
-  const views = fields.map(
-    (_, c) => `const { nulls: nulls${c}, values: values${c}, ends: ends${c} } = columns[${c}];`,
-  );
-  const properties = fields.map((field, c) => {
-    const value = valueCode(field, c);
-    return `${keyCode(field)}: ${field.nullable ? `nulls${c}[i] === 1 ? null : ${value}` : value}`;
-  });
-  return `(columns, count) => {
-    ${views.join('\n')}
-    const rows = new Array(count);
-    for (let i = 0; i < count; i++) rows[i] = { ${properties.join(',\n')} };
-    return rows;
+/**
+ * Making a string is a native call, so a frame up to this size is made into one, for all its ASCII
+ * columns to share. A larger one is not, since a slice keeps the whole of its string alive.
+ */
+const SHARED_TEXT_BYTES = 512;
+
+export const decoderFor = compiler<Field[], Decoder>((fields) => {
+  const hasText = fields.some(({ type }) => storageOf(type) === 'text');
+  const locate = `
+    const { buffer, u8, u32, f64, i64 } = views;
+    const size = u32[start >>> 2];
+    const shared = ${hasText} && size <= ${SHARED_TEXT_BYTES} ? buffer.latin1Slice(start, start + size) : null;
+    let at = start + ${HEADER_BYTES};
+    ${fields.map(locateCode).join('\n')}`;
+  const row = `{ ${fields.map(propertyCode).join(',\n')} }`;
+  return `{
+    rows(views, start) {
+      const count = views.u32[(start >>> 2) + 1];
+      ${locate}
+      const rows = new Array(count);
+      for (let i = 0; i < count; i++) rows[i] = ${row};
+      return rows;
+    },
+    firstRow(views, start) {
+      const count = views.u32[(start >>> 2) + 1], i = 0;
+      ${locate}
+      return ${row};
+    },
   }`;
 });
 
-/** Only as a computed key does `__proto__` make a property, rather than set the prototype. */
-function keyCode({ name }: Field): string {
-  return name === '__proto__' ? `[${quote(name)}]` : quote(name);
+/** Notes where the sections of column `c` lie, and moves `at` past them. */
+function locateCode({ type, nullable }: Field, c: number): string {
+  const skip = (bytes: string) => `at += (${bytes} + 7) & ~7;`;
+  const nulls = nullable ? `const nulls${c} = at; ${skip('count')}` : '';
+  const storage = storageOf(type);
+  if (storage === 'number' || storage === 'bigint') {
+    return `${nulls} const values${c} = at >>> 3; at += count * 8;`;
+  }
+  const text = `
+    let text${c} = shared;
+    const encoding${c} = u32[ends${c} - 1];
+    if (shared !== null && encoding${c} === 0) data${c} -= start;
+    else {
+      text${c} = buffer.toString(encoding${c} === 0 ? 'latin1' : encoding${c} === 1 ? 'utf16le' : 'utf8', at, at + length${c});
+      data${c} = 0;
+    }`;
+  return `${nulls}
+    const length${c} = u32[at >>> 2], ends${c} = (at + ${HEADER_BYTES}) >>> 2;
+    ${skip(`${HEADER_BYTES} + count * 4`)}
+    let data${c} = at;
+    ${storage === 'text' ? text : ''}
+    ${skip(`length${c}`)}`;
+}
+
+function propertyCode(field: Field, c: number): string {
+  // Only as a computed key does `__proto__` make a property, rather than set the prototype.
+  const key = field.name === '__proto__' ? `[${quote(field.name)}]` : quote(field.name);
+  return `${key}: ${field.nullable ? `u8[nulls${c} + i] === 1 ? null : ` : ''}${valueCode(field, c)}`;
 }
 
 function valueCode({ type }: Field, c: number): string {
-  const storage = storageOf(type);
-  if (storage === 'text' || storage === 'bytes') {
-    return `values${c}.slice(i === 0 ? 0 : ends${c}[i - 1], ends${c}[i])`;
+  const bounds = `data${c} + (i === 0 ? 0 : u32[ends${c} + i - 1]), data${c} + u32[ends${c} + i]`;
+  const number = `f64[values${c} + i]`;
+  switch (storageOf(type)) {
+    case 'text':
+      return `text${c}.slice(${bounds})`;
+    case 'bytes':
+      return `u8.slice(${bounds})`;
+    case 'bigint':
+      return `i64[values${c} + i]`;
+    case 'number':
+      if (type.kind === 'boolean') return `${number} !== 0`;
+      return type.kind === 'timestamp' ? `new Date(${number})` : number;
   }
-  if (type.kind === 'boolean') return `values${c}[i] !== 0`;
-  return type.kind === 'timestamp' ? `new Date(values${c}[i])` : `values${c}[i]`;
 }

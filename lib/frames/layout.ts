@@ -12,7 +12,7 @@
 //                   the data
 
 import { Memo } from '../memo.js';
-import type { Field, TypeSpec } from '../plan.js';
+import type { TypeSpec } from '../plan.js';
 
 export type Storage = 'number' | 'bigint' | 'text' | 'bytes';
 
@@ -39,32 +39,21 @@ export function padded(bytes: number): number {
 /** The size of a frame's header, and of a text or bytes column's. */
 export const HEADER_BYTES = 8;
 
-interface ArrayType<T> {
-  new (buffer: ArrayBufferLike, offset: number, length: number): T;
-  BYTES_PER_ELEMENT: number;
-}
+/** Frames are read and written at computed offsets, since a view costs more than a short column. */
+export class Views {
+  readonly buffer: Buffer;
+  readonly u8: Uint8Array;
+  readonly u32: Uint32Array;
+  readonly f64: Float64Array;
+  readonly i64: BigInt64Array;
 
-/** Steps through the sections of frames, giving a view of each to read or to fill. */
-export class Sections {
-  readonly #bytes: Uint8Array;
-  #offset = 0;
-
-  constructor(bytes: Uint8Array) {
-    this.#bytes = bytes;
-  }
-
-  get isAtEnd(): boolean {
-    return this.#offset >= this.#bytes.length;
-  }
-
-  next<T>(Type: ArrayType<T>, length: number): T {
-    const start = this.#bytes.byteOffset + this.#offset;
-    this.#offset += padded(length * Type.BYTES_PER_ELEMENT);
-    return new Type(this.#bytes.buffer, start, length);
-  }
-
-  nextBuffer(length: number): Buffer {
-    return Buffer.from(this.#bytes.buffer, this.next(Uint8Array, length).byteOffset, length);
+  /** `bytes` must start at a multiple of 8. */
+  constructor({ buffer, byteOffset, length }: Uint8Array) {
+    this.buffer = Buffer.from(buffer, byteOffset, length);
+    this.u8 = new Uint8Array(buffer, byteOffset, length);
+    this.u32 = new Uint32Array(buffer, byteOffset, length >>> 2);
+    this.f64 = new Float64Array(buffer, byteOffset, length >>> 3);
+    this.i64 = new BigInt64Array(buffer, byteOffset, length >>> 3);
   }
 }
 
@@ -73,13 +62,19 @@ export class Sections {
  * shape and call sites of one type, and runs several times faster than a loop over columns.
  * `generate` must put a column's name in the code only through {@link quote}.
  */
-export function compiler<F>(generate: (fields: Field[]) => string): (fields: Field[]) => F {
-  const compiled = new Memo<F>();
-  return (fields) =>
-    compiled.get(
-      JSON.stringify(fields),
-      () => new Function(`'use strict'; return ${generate(fields)}`)() as F,
-    );
+export function compiler<Spec extends object, F>(
+  generate: (spec: Spec) => string,
+): (spec: Spec) => F {
+  const byContent = new Memo<F>();
+  const byIdentity = new WeakMap<Spec, F>();
+  return (spec) => {
+    let compiled = byIdentity.get(spec);
+    if (!compiled) {
+      const compile = () => new Function(`'use strict'; return ${generate(spec)}`)() as F;
+      byIdentity.set(spec, (compiled = byContent.get(JSON.stringify(spec), compile)));
+    }
+    return compiled;
+  };
 }
 
 export function quote(name: string): string {

@@ -1,14 +1,15 @@
 // Which JavaScript values fit each column type. The engine checks the text of decimals and times.
 
 import { isBytes, isValidDate } from '../expression/literal.js';
+import type { FrameValue } from '../native.js';
 import type { TypeSpec } from '../plan.js';
 
 export interface Rule {
   /** Completes "expected …". */
   expected: string;
   fits(value: unknown): boolean;
-  /** What a frame holds for a value that fits, if not the value itself. */
-  convert?(value: never): number;
+  /** What a frame holds for a value that fits, if not the value itself. It is never mutable by the user. */
+  convert?(value: never): FrameValue;
 }
 
 const isText = (value: unknown) => typeof value === 'string' && value.isWellFormed();
@@ -37,7 +38,11 @@ const RULES: Record<TypeSpec['kind'], Rule> = {
   float: { expected: 'a number', fits: (value) => typeof value === 'number' },
   decimal: { expected: "a decimal as a string, such as '1.50'", fits: isText },
   string: { expected: 'a well-formed string', fits: isText },
-  bytes: { expected: 'a Uint8Array', fits: isBytes },
+  bytes: {
+    expected: 'a Uint8Array',
+    fits: isBytes,
+    convert: (value: Uint8Array) => new Uint8Array(value),
+  },
   date: { expected: "a date as a string, such as '2031-03-30'", fits: isText },
   timestamp: {
     expected: 'a valid Date',

@@ -11,11 +11,26 @@ const MAX_JOIN_DEPTH = 64;
  * is wrong without reading, so that the stack points to the step at fault.
  */
 export function describe(plan: Plan): Field[] | null {
-  checkLimit('steps in a query', countSteps(plan, 0), MAX_STEPS);
+  checkSize(plan);
   const description = JSON.parse(addon().describe(JSON.stringify(plan))) as Description;
   if ('error' in description) throw toError(description.error);
   checkColumnCount(description.columns?.length ?? 0);
   return description.columns;
+}
+
+/** The same, given the columns before the last step. Steps that keep them give the same array. */
+export function describeNext(plan: Plan, before: Field[] | null): Field[] | null {
+  const step = plan.steps.at(-1)!;
+  if ('limit' in step || 'offset' in step) {
+    checkSize(plan);
+    return before;
+  }
+  const after = describe(plan);
+  return 'where' in step || 'orderBy' in step ? before : after;
+}
+
+function checkSize(plan: Plan): void {
+  checkLimit('steps in a query', countSteps(plan, 0), MAX_STEPS);
 }
 
 function countSteps({ steps }: Plan, depth: number): number {

@@ -9,10 +9,12 @@ import {
   type WriteResult,
 } from '../run/csv-output.js';
 import { Results } from '../run/results.js';
-import { RUN_OPTIONS, type Run, type RunOptions } from '../run/run.js';
-import type { Runner } from '../run/runner.js';
+import { runOptions, type Run, type RunOptions } from '../run/run.js';
 import { columnName, toSchema, type Name, type Row, type Schema } from '../schema.js';
-import { describe } from './describe.js';
+import type { Connection } from '../store/connection.js';
+import { continuedAfter } from './after.js';
+import { describe, describeNext } from './describe.js';
+import { collectRows, countRows, startQuery } from './execute.js';
 import {
   joinStep,
   type Joined,
@@ -43,15 +45,20 @@ export interface Grouping<S extends Schema, Key extends Name<S>> {
 
 /** A lazy, immutable description of rows. Each step gives a new query; each result runs it anew. */
 export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
-  readonly #runner: Runner;
+  readonly #connection: Connection;
   readonly #plan: Plan;
   readonly #fields: Field[] | null;
 
   /** @internal */
-  constructor(runner: Runner, plan: Plan) {
-    this.#runner = runner;
+  constructor(connection: Connection, plan: Plan, fields = describe(plan)) {
+    this.#connection = connection;
     this.#plan = plan;
-    this.#fields = describe(plan);
+    this.#fields = fields;
+  }
+
+  /** @internal The plan of `value`, if it is a query that `connection` can run. */
+  static planOf(value: unknown, connection: Connection): Plan | undefined {
+    return value instanceof Query && value.#connection === connection ? value.#plan : undefined;
   }
 
   /** The rows for which the condition is true: `where((r) => r.amount.gt(100))`. */
@@ -92,6 +99,14 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
     return this.#then({ orderBy: atLeastOne('orderBy', keys).map(toSortKey) });
   }
 
+  /**
+   * Continues an `orderBy` strictly after `row`, such as the last of the previous page. On a table,
+   * the row's key tells it from others that tie with it.
+   */
+  after(row: Partial<Row<S>>): Query<S> {
+    return new Query(this.#connection, continuedAfter(this.#plan, row));
+  }
+
   /** The first `count` rows. After `orderBy`, it is a top-k rather than a whole sort. */
   limit(count: number): Query<S> {
     return this.#then({ limit: check.integer()(count, 'limit') });
@@ -115,7 +130,7 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
   ): Query<Joined<S, R, On, How, Suffix>> {
     if (!(right instanceof Query))
       throw check.wrongType('the right side of join', 'a query', right);
-    if (right.#runner !== this.#runner) {
+    if (right.#connection !== this.#connection) {
       throw new TypeError('both sides of a join must come from the same database');
     }
     return this.#then(joinStep(right.#plan, options));
@@ -148,11 +163,11 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
 
   /** The rows in arrays, none of them empty. It is faster than a row at a time. */
   batches(options?: RunOptions): AsyncIterableIterator<Row<S>[]> {
-    return this.#batches('batches', options);
+    return new Results(this.#starter('batches', 'rows', options), (batch) => [batch as Row<S>[]]);
   }
 
   /** All the rows. They are on the JavaScript heap, outside the budget. */
-  async toArray(options?: RunOptions): Promise<Row<S>[]> {
+  toArray(options?: RunOptions): Promise<Row<S>[]> {
     return this.#collect('toArray', options);
   }
 
@@ -164,26 +179,29 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
 
   /** The number of rows. */
   async count(options?: RunOptions): Promise<number> {
-    return (await this.#finish('count', 'count', options)).rows;
+    return countRows(this.#connection, this.#plan, runOptions('count', options));
   }
 
   /** The column types, fit to be a `schema` option. Inferring them reads the whole input. */
   async schema(options?: RunOptions): Promise<S> {
-    return toSchema((await this.#finish('schema', 'schema', options)).fields) as S;
+    return toSchema(await this.#resolveFields('schema', 'schema', options)) as S;
   }
 
   /** The column names, in order. It reads no further than the first row of a file. */
   async columns(options?: RunOptions): Promise<string[]> {
-    return (await this.#finish('columns', 'names', options)).fields.map(({ name }) => name);
+    return (await this.#resolveFields('columns', 'names', options)).map(({ name }) => name);
   }
 
   /** Writes CSV to a file, which appears only when it is complete, or to a Node or web stream. */
   writeCsv(to: Destination, options?: WriteCsvOptions): Promise<WriteResult> {
-    return writeCsv(to, options, (output, run) => this.#runner.start(this.#plan, output, run));
+    const start = (output: Output, run: RunOptions) =>
+      startQuery(this.#connection, this.#plan, output, run);
+    return this.#connection.read(writeCsv(to, options, start));
   }
 
   #then<Next extends Schema>(step: Step): Query<Next> {
-    return new Query(this.#runner, { ...this.#plan, steps: [...this.#plan.steps, step] });
+    const plan = { source: this.#plan.source, steps: [...this.#plan.steps, step] };
+    return new Query(this.#connection, plan, describeNext(plan, this.#fields));
   }
 
   #aggregate<Next extends Schema>(keys: string[], callback: unknown): Query<Next> {
@@ -193,24 +211,17 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
 
   /** Checks the options now, and starts the run when called. */
   #starter(caller: string, output: Output, options: unknown): () => Run {
-    const checked = check.checkOptions(caller, options, RUN_OPTIONS);
-    return () => this.#runner.start(this.#plan, output, checked);
-  }
-
-  #batches(caller: string, options: unknown): AsyncIterableIterator<Row<S>[]> {
-    return new Results(this.#starter(caller, 'rows', options), (batch) => [batch as Row<S>[]]);
+    const checked = runOptions(caller, options);
+    return () => startQuery(this.#connection, this.#plan, output, checked);
   }
 
   async #collect(caller: string, options: unknown): Promise<Row<S>[]> {
-    const rows: Row<S>[] = [];
-    for await (const batch of this.#batches(caller, options)) rows.push(...batch);
-    return rows;
+    const checked = runOptions(caller, options);
+    return (await collectRows(this.#connection, this.#plan, this.#fields, checked)) as Row<S>[];
   }
 
-  async #finish(caller: string, output: Output, options: unknown): Promise<Run> {
-    const run = this.#starter(caller, output, options)();
-    await run.closeAfter(run.read());
-    return run;
+  async #resolveFields(caller: string, output: Output, options: unknown): Promise<Field[]> {
+    return (await this.#connection.read(this.#starter(caller, output, options)().finish())).fields;
   }
 }
 

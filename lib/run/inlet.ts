@@ -7,11 +7,19 @@ import type { Pass, RowSource } from './row-source.js';
 /** Reading the clock costs as much as encoding a narrow row. */
 const ROWS_PER_CLOCK_READ = 8;
 
+/** The room in a frame for values of fixed size, and again for text and bytes. */
+const FRAME_ROOM = 64 * 1024;
+
 /** How long closing waits for a source that is in the middle of producing a row. */
 const GRACE_MS = 50;
 
 /** Feeds the user's rows to one run. It gathers a frame while the engine reads the one before. */
 export class Inlet {
+  /** Whether the engine is waiting for the source. */
+  isStarved = false;
+  /** Whether the caller is an asynchronous source's own code, before its first `await`. */
+  isInSource = false;
+
   readonly #source: RowSource;
   readonly #encoder: Encoder;
   #pass: Promise<Pass> | undefined;
@@ -26,7 +34,7 @@ export class Inlet {
 
   constructor(source: RowSource) {
     this.#source = source;
-    this.#encoder = new Encoder(source.columns, source.length);
+    this.#encoder = new Encoder(source.format, FRAME_ROOM);
   }
 
   /**
@@ -36,8 +44,10 @@ export class Inlet {
   async feed(supply: (frame: Uint8Array | null) => void): Promise<void> {
     void this.#fill();
     while (this.#isFilling && this.#encoder.count === 0) {
+      this.isStarved = true;
       await new Promise<void>((resolve) => (this.#wake = resolve));
     }
+    this.isStarved = false;
     if (this.#isStopped) return;
     if (this.#failure) throw this.#failure.error;
     supply(this.#encoder.count > 0 ? this.#encoder.flush() : null);
@@ -83,13 +93,22 @@ export class Inlet {
   async #gather({ iterator, isAsync }: Pass): Promise<void> {
     if (this.#held && !this.#add(this.#held.row)) return;
     for (let pulled = 1; !this.#isStopped; pulled++) {
-      const step = isAsync ? await iterator.next() : iterator.next();
+      const step = isAsync ? await this.#ask(iterator) : iterator.next();
       if (step.done) {
         this.#isExhausted = true;
         return;
       }
       if (!this.#add(step.value)) return;
       if (pulled % ROWS_PER_CLOCK_READ === 0 && isTurnDue()) await nextTurn();
+    }
+  }
+
+  #ask(iterator: AsyncIterator<unknown>): Promise<IteratorResult<unknown>> {
+    this.isInSource = true;
+    try {
+      return iterator.next();
+    } finally {
+      this.isInSource = false;
     }
   }
 

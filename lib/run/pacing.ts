@@ -1,24 +1,34 @@
 // Awaiting a promise that is already settled does not let timers or I/O run. All loops over rows
 // share one clock, so that together they give the event loop a turn every few milliseconds.
 
-const SLICE_SECONDS = 0.004;
+const SLICE_MS = 4;
 
 let sliceEnd = 0;
 let turn: Promise<void> | undefined;
 
+/** Milliseconds on a clock that a test's fake timers leave alone. */
+export function now(): number {
+  return process.uptime() * 1000;
+}
+
 /** Whether it is time to await {@link nextTurn}. */
 export function isTurnDue(): boolean {
-  return process.uptime() > sliceEnd;
+  return now() > sliceEnd;
 }
 
 export function nextTurn(): Promise<void> {
   return (turn ??= new Promise((resolve) => {
     timers.setImmediate(() => {
       turn = undefined;
-      sliceEnd = process.uptime() + SLICE_SECONDS;
+      sliceEnd = now() + SLICE_MS;
       resolve();
     });
   }));
+}
+
+/** A result that is ready at once, but that a loop awaiting it cannot starve the event loop with. */
+export function paced<T>(result: T): Promise<T> {
+  return isTurnDue() ? nextTurn().then(() => result) : Promise.resolve(result);
 }
 
 /** Node's own, so that queries still finish in a test that fakes the global timers. */

@@ -1,3 +1,4 @@
+import type { RowFormat } from '../frames/row-format.js';
 import * as check from '../options.js';
 import type { Field, RowsSource } from '../plan.js';
 
@@ -15,16 +16,22 @@ export type Pass = { rows: AnyIterable<unknown> } & (
 /** Iterators and streams that have been read. A second pass would find them empty. */
 const spent = new WeakSet<object>();
 
-/** The source of `db.from`. It sits in a plan as the engine's `RowsSource`, and hides the rows. */
+/** A source of objects. It sits in a plan as the engine's `RowsSource`, and hides the rows. */
 export class RowSource implements RowsSource {
   /** Each run numbers its own. */
   readonly inlet = 0;
-  readonly columns: Field[];
+  readonly format: RowFormat;
+  readonly #caller: string;
   readonly #rows: Rows<unknown>;
 
-  constructor(rows: Rows<unknown>, columns: Field[]) {
-    this.#rows = typeof rows === 'function' ? rows : iterable(rows);
-    this.columns = columns;
+  constructor(caller: string, rows: unknown, format: RowFormat) {
+    this.#caller = caller;
+    this.#rows = typeof rows === 'function' ? (rows as Rows<unknown>) : iterable(caller, rows);
+    this.format = format;
+  }
+
+  get columns(): Field[] {
+    return this.format.fields;
   }
 
   get length(): number | null {
@@ -38,7 +45,7 @@ export class RowSource implements RowsSource {
 
   async open(): Promise<Pass> {
     const given = this.#rows;
-    const rows = typeof given === 'function' ? iterable(await given()) : given;
+    const rows = typeof given === 'function' ? iterable(this.#caller, await given()) : given;
     if (check.hasMethod(rows, 'pipe') || check.hasMethod(rows, 'getReader')) spend(rows);
     return Symbol.asyncIterator in rows
       ? { rows, isAsync: true, iterator: spend(rows[Symbol.asyncIterator]()) }
@@ -46,18 +53,18 @@ export class RowSource implements RowsSource {
   }
 }
 
-function iterable(rows: unknown): AnyIterable<unknown> {
+function iterable(caller: string, rows: unknown): AnyIterable<unknown> {
   if (check.hasMethod(rows, Symbol.iterator) || check.hasMethod(rows, Symbol.asyncIterator)) {
     return rows as AnyIterable<unknown>;
   }
-  throw check.wrongType('the rows of from', 'an iterable or an async iterable', rows);
+  throw check.wrongType(`the rows of ${caller}`, 'an iterable or an async iterable', rows);
 }
 
 function spend<T extends object>(oneShot: T): T {
   if (spent.has(oneShot)) {
     throw new TypeError(
       'an iterator or a stream can be read only once, and this one has already been read; ' +
-        'give from an array, or a function that makes a new one',
+        'pass an array, or a function that makes a new one',
     );
   }
   spent.add(oneShot);

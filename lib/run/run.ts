@@ -3,7 +3,7 @@ import { toError, type Job, type JobEvent } from '../native.js';
 import * as check from '../options.js';
 import type { Field } from '../plan.js';
 import type { Inlet } from './inlet.js';
-import { timers } from './pacing.js';
+import { now, timers } from './pacing.js';
 
 /** How far a query has come. */
 export interface Progress {
@@ -23,6 +23,14 @@ export interface RunOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+export const NO_PROGRESS: Readonly<Progress> = {
+  bytesRead: 0,
+  totalBytes: 0,
+  rowsRead: 0,
+  rowsWritten: 0,
+  spilledBytes: 0,
+};
+
 export const RUN_OPTIONS = {
   signal(value: unknown, name: string): AbortSignal {
     if (check.hasMethod(value, 'throwIfAborted')) return value as AbortSignal;
@@ -31,12 +39,23 @@ export const RUN_OPTIONS = {
   onProgress: check.callback,
 };
 
+export function runOptions(caller: string, options: unknown): RunOptions {
+  return check.checkOptions(caller, options, RUN_OPTIONS);
+}
+
+/** Calls `listener` when `signal` aborts, until the function that it gives is called. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  // Unlike a plain listener, this one cannot be silenced by `stopImmediatePropagation`.
+  const listening = process.getBuiltinModule('node:events').addAbortListener(signal, listener);
+  return () => listening[Symbol.dispose]();
+}
+
 const PROGRESS_INTERVAL_MS = 100;
 const BUFFER_BYTES = 512 * 1024;
 const NO_BUFFER = Buffer.alloc(0);
 
 /**
- * One execution of a query. It answers the job's events, keeping one output ahead of its reader.
+ * One execution of a query, a bulk write or a task. It answers the job's events, keeping one output ahead of its reader.
  * Whoever starts a run must end it, with `close` or `interrupt`.
  */
 export class Run {
@@ -54,21 +73,53 @@ export class Run {
   readonly #job: Job;
   readonly #inlets: Inlet[];
   readonly #onProgress: RunOptions['onProgress'];
-  readonly #onClose: (() => void)[];
+  readonly #onClose: (() => void)[] = [];
   /** The engine fills one while the reader has the other. */
   readonly #buffers = [NO_BUFFER, NO_BUFFER];
   #outputs = 0;
+  /** When the job last had something to say, or null while it is being asked. */
+  #answeredAt: number | null = null;
+  #fedAt = 0;
   #ahead: Promise<Uint8Array | null>;
   #closing: Promise<void> | undefined;
 
-  constructor(job: Job, inlets: Inlet[], { signal, onProgress }: RunOptions, onClose: () => void) {
+  constructor(job: Job, inlets: Inlet[], { signal, onProgress }: RunOptions) {
     this.#job = job;
     this.#inlets = inlets;
     this.#onProgress = onProgress;
-    this.#onClose = [onClose];
-    if (signal) this.#watch(signal);
+    if (signal) this.#onClose.push(onAbort(signal, () => void this.interrupt(signal.reason)));
     if (onProgress) this.#pollProgress();
     this.#ahead = this.#readAhead();
+  }
+
+  /** Whether the caller is the code of one of the run's sources. */
+  get isInSource(): boolean {
+    return this.#inlets.some((inlet) => inlet.isInSource);
+  }
+
+  /** When the engine last had work to do, rather than wait for the user's source or reader. */
+  lastActive(): number {
+    return (
+      this.#answeredAt ?? (this.#inlets.some((inlet) => inlet.isStarved) ? this.#fedAt : now())
+    );
+  }
+
+  /** Keeps the run among `runs` until it ends. */
+  enrol(runs: Set<Run>): this {
+    runs.add(this);
+    this.#onClose.push(() => runs.delete(this));
+    return this;
+  }
+
+  /** Lets a write to a table go ahead. Its only output, an empty one, is its asking for this. */
+  grant(): void {
+    this.#job.grant();
+  }
+
+  /** Runs a job that has no more output to its end. */
+  async finish(): Promise<this> {
+    await this.closeAfter(this.read());
+    return this;
   }
 
   /** The next output, which is valid until the next call, or null at the end. */
@@ -129,7 +180,10 @@ export class Run {
     // A small result gets by on a buffer of its own size; a long one is worth larger ones.
     let buffer = this.#reserve(slot, this.#outputs++ < 2 ? 0 : BUFFER_BYTES);
     for (;;) {
+      this.#answeredAt = null;
       const event = JSON.parse(await this.#job.next(buffer)) as JobEvent;
+      this.#answeredAt = now();
+      if ('lock' in event) return NO_BUFFER;
       if ('output' in event) return buffer.subarray(0, event.output);
       if ('error' in event) throw toError(event.error);
       if ('done' in event) {
@@ -149,15 +203,9 @@ export class Run {
   }
 
   #feed(inlet: number): void {
+    this.#fedAt = now();
     const supply = (frame: Uint8Array | null) => this.#job.supply(inlet, frame);
     this.#inlets[inlet]!.feed(supply).catch((error: unknown) => this.interrupt(error));
-  }
-
-  #watch(signal: AbortSignal): void {
-    // Unlike a plain listener, this one cannot be silenced by `stopImmediatePropagation`.
-    const { addAbortListener } = process.getBuiltinModule('node:events');
-    const listener = addAbortListener(signal, () => void this.interrupt(signal.reason));
-    this.#onClose.push(() => listener[Symbol.dispose]());
   }
 
   #pollProgress(): void {

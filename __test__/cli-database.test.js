@@ -1,0 +1,142 @@
+import { execFile } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import test from 'ava';
+import { open, types } from 'spillway';
+import { newFile, newPath } from './support/files.js';
+
+const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+
+const lines = (...rows) => rows.map((row) => `${row}\n`).join('');
+
+function spillway(args, input) {
+  return new Promise((resolve) => {
+    const child = execFile(process.execPath, [MAIN, ...args], (_, stdout, stderr) =>
+      resolve({ code: child.exitCode, stdout, stderr }),
+    );
+    child.stdin.end(input);
+  });
+}
+
+async function assertPrints(t, args, expected, input) {
+  t.deepEqual(await spillway(args, input), { code: 0, stderr: '', stdout: lines(...expected) });
+}
+
+async function assertFails(t, args, exitCode, message, input) {
+  const { code, stdout, stderr } = await spillway(args, input);
+  t.deepEqual({ code, stdout }, { code: exitCode, stdout: '' });
+  t.regex(stderr, /^spillway: .*\n$/);
+  t.regex(stderr, message);
+}
+
+const HEADER = 'id,city,amount,note';
+const SORTED = [HEADER, '1,Rome,20,gift', '2,Oslo,150,', '3,Oslo,9.5,""'];
+const orders = newFile(lines(HEADER, '3,Oslo,9.5,""', '1,Rome,20,gift', '2,Oslo,150,'));
+
+async function newShop(t, ...flags) {
+  const shop = newPath('shop.db');
+  await assertPrints(
+    t,
+    ['load', shop, 'orders', orders, '--key', 'id', ...flags],
+    ['Loaded 3 rows into orders'],
+  );
+  return shop;
+}
+
+test('query filters, orders, selects and limits what load stored', async (t) => {
+  const query = ['query', await newShop(t, '--index', 'city,amount'), 'orders'];
+  await assertPrints(t, query, SORTED);
+  for (const [flags, ...expected] of [
+    [['--where', 'city=Oslo', '--where', 'amount >= 100'], '2'],
+    [['--where', 'note='], '2'],
+    [['--where', 'note=""'], '3'],
+    [['--where', 'note!=', '--by', 'amount'], '3', '1'],
+    [['--by', 'city:desc,amount', '--offset', '1', '-n', '1'], '3'],
+  ]) {
+    await assertPrints(t, [...query, ...flags, '--select', 'id', '--no-header'], expected);
+  }
+  await assertPrints(t, [...query, '--where', 'id!=2', '--count'], ['count', '2']);
+});
+
+test('query lists the tables and the large lists, and reads either', async (t) => {
+  const shop = await newShop(t);
+  const db = await open(shop);
+  const tags = await db.largeList('tags', { owner: types.int(), element: types.string() });
+  await tags.of(7).addMany(['b', 'a']);
+  await db.close();
+  await assertPrints(
+    t,
+    ['query', shop],
+    ['name,kind,rows,columns', 'orders,table,3,id city amount note', 'tags,list,2,owner value'],
+  );
+  await assertPrints(t, ['query', shop, 'tags', '-w', 'owner=7'], ['owner,value', '7,a', '7,b']);
+});
+
+test('a second load adds all its rows or none, and --upsert replaces', async (t) => {
+  const shop = await newShop(t);
+  const load = ['load', shop, 'orders', '-', '--quiet'];
+  const more = lines(HEADER, '4,007,,', '1,Rome,21,');
+  await assertFails(t, load, 1, /key/, more);
+  await assertFails(t, load, 1, /standard input.*line 2/, lines(HEADER, '5,Oslo,much,'));
+  await assertPrints(t, ['query', shop, 'orders'], SORTED);
+  await assertPrints(t, [...load, '--upsert'], [], more);
+  await assertPrints(
+    t,
+    ['query', shop, 'orders'],
+    [HEADER, '1,Rome,21,', ...SORTED.slice(2), '4,007,,'],
+  );
+});
+
+test('load takes types, and numbers the rows of a serial column', async (t) => {
+  const shop = newPath('shop.db');
+  const flags = ['--type', 'price:decimal(6,2)', '--type', 'n:serial', '--key', 'n', '-q'];
+  await assertPrints(t, ['load', shop, 'prices', '-', ...flags], [], lines('price', '2', '1.5'));
+  await assertPrints(
+    t,
+    ['query', shop, 'prices', '-w', 'price<9.99'],
+    ['price,n', '2.00,1', '1.50,2'],
+  );
+});
+
+test('a failed load leaves no table', async (t) => {
+  const shop = newPath('shop.db');
+  await assertFails(t, ['load', shop, 'orders', orders, '--unique', 'city'], 1, /city/);
+  await assertPrints(t, ['query', shop], ['name,kind,rows,columns']);
+});
+
+test('a backup verifies, compacts and has the same rows', async (t) => {
+  const copy = newPath('copy.db');
+  await assertPrints(t, ['backup', await newShop(t), copy, '--quiet'], []);
+  await assertPrints(t, ['verify', copy], [`${copy} is sound`]);
+  t.regex((await spillway(['compact', copy])).stdout, /^Compacted .* to [\d,]+ bytes\n$/);
+  await assertPrints(t, ['query', copy, 'orders'], SORTED);
+});
+
+test('--shared works beside a process that has the file open', async (t) => {
+  const shop = await newShop(t);
+  const db = await open(shop, { shared: true });
+  t.teardown(() => db.close());
+  await assertPrints(t, ['query', shop, 'orders', '--shared'], SORTED);
+});
+
+test('wrong use names the mistake, and harms nothing', async (t) => {
+  const shop = await newShop(t);
+  await assertFails(t, ['query', shop, 'order'], 2, /"order".*orders/);
+  await assertFails(t, ['query', shop, 'orders', '-w', 'town=Oslo'], 2, /town/);
+  await assertFails(t, ['query', shop, 'orders', '-w', 'amount=much'], 2, /much/);
+  await assertFails(t, ['query', shop, 'orders', '-w', 'amount'], 2, /--where/);
+  await assertFails(t, ['query', shop, 'orders', '-o', shop], 2, /replace/);
+  await assertFails(t, ['load', shop, 'orders', orders, '--key', 'city'], 2, /city/);
+  await assertPrints(t, ['query', shop, 'orders'], SORTED);
+});
+
+test('a missing file is not created, and another kind of file is left untouched', async (t) => {
+  const missing = newPath('missing.db');
+  for (const command of ['query', 'verify', 'compact'])
+    await assertFails(t, [command, missing], 1, /missing\.db/);
+  t.false(existsSync(missing));
+
+  const text = newFile('not a database');
+  await assertFails(t, ['load', text, 'orders', orders], 1, /input\.csv/);
+  t.is(readFileSync(text, 'utf8'), 'not a database');
+});

@@ -1,0 +1,34 @@
+// 10,000 shoes, queried by a range of sizes through an index.
+//
+//   node examples/shoes.js [database file]
+
+import { open, t } from 'spillway';
+
+const Shoe = { id: t.int(), style: t.string(), size: t.float(), price: t.float() };
+const STYLES = ['boot', 'clog', 'loafer', 'runner', 'sandal', 'slipper', 'wader'];
+
+function* stock(count) {
+  for (let id = 1; id <= count; id++) {
+    yield { id, style: STYLES[id % 7], size: 30 + (id % 40) / 2, price: 20 + (id % 131) };
+  }
+}
+
+const [path] = process.argv.slice(2);
+const db = await (path ? open(path) : open());
+const shoes = await db.table('shoes', Shoe, { key: 'id', indexes: { bySize: { on: ['size'] } } });
+await shoes.upsertMany(stock(10_000));
+
+const fitting = shoes.where((shoe) => shoe.size.between(42, 43));
+console.log(`${await fitting.count()} of ${shoes.stats().rows} shoes are in sizes 42 to 43`);
+
+// Many shoes have one price, but `after` tells them apart by their key.
+const cheapest = fitting.orderBy('price');
+const firstPage = await cheapest.limit(3).toArray();
+const secondPage = await cheapest.after(firstPage.at(-1)).limit(3).toArray();
+for (const [number, page] of [firstPage, secondPage].entries()) {
+  console.log(`Page ${number + 1}:`);
+  for (const { id, style, size, price } of page)
+    console.log(`  #${id} ${style}, size ${size}, at ${price}`);
+}
+
+await db.close();

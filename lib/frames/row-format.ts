@@ -1,0 +1,96 @@
+import { show, SpillwayError } from '../errors.js';
+import type { FrameValue } from '../native.js';
+import type { Field } from '../plan.js';
+import { compiler, quote, storageOf } from './layout.js';
+import { ruleFor, type Rule } from './rules.js';
+
+/**
+ * - `loose`: an object, whose other properties are ignored
+ * - `exact`: an object with no other properties
+ * - `bare`: the value of the only column
+ */
+export type RowShape = 'loose' | 'exact' | 'bare';
+
+/** The values of rows, one row after another. */
+export type Cells = (FrameValue | null)[];
+
+/**
+ * Checks a row, and copies its values to `cells` from `at` on. Gives the length of its text and
+ * bytes. `position` is the row's number in an error.
+ */
+type Capture = (row: unknown, cells: Cells, at: number, position: number) => number;
+
+/** How the user's rows become the values of a frame. */
+export class RowFormat {
+  /** The columns of a frame: those whose values are given beside each row, then the row's own. */
+  readonly fields: Field[];
+  readonly capture: Capture;
+
+  constructor(own: Field[], shape: RowShape, given: Field[] = []) {
+    this.fields = [...given, ...own];
+    const rules = own.map(({ type }) => ruleFor(type));
+    const names = own.map(({ name }) => name);
+    const known = new Set(names);
+    this.capture = captureFor({ fields: own, shape })(rules, names, {
+      notARow: (position, row) => badRow(position, `expected an object, found ${show(row)}`),
+      misfit: (position, c, value) =>
+        badRow(position, `expected ${rules[c]!.expected}, found ${show(value)}`, names[c]),
+      checkProperty(position, row, name) {
+        if (known.has(name) || !Object.hasOwn(row, name) || row[name] === undefined) return;
+        throw badRow(position, 'there is no such column', name);
+      },
+    });
+  }
+}
+
+function badRow(row: number, fault: string, column?: string): SpillwayError {
+  if (column === undefined) return new SpillwayError('BAD_INPUT', `row ${row}: ${fault}`, { row });
+  const message = `row ${row}, column ${show(column)}: ${fault}`;
+  return new SpillwayError('BAD_INPUT', message, { row, column });
+}
+
+/** What compiled code calls when a row is out of the ordinary. */
+interface SlowPaths {
+  notARow(position: number, row: unknown): Error;
+  misfit(position: number, column: number, value: unknown): Error;
+  checkProperty(position: number, row: Record<string, unknown>, name: string): void;
+}
+
+const OBJECT_CHECK = `
+  if (typeof row !== 'object' || row === null || row instanceof Promise) throw notARow(position, row);`;
+
+// Most rows have their properties in the schema's order, which spares them a look-up.
+const PROPERTY_CHECK = `
+  let next = 0;
+  for (const name in row) {
+    if (name === names[next] || name === names[++next]) next++;
+    else checkProperty(position, row, name);
+  }`;
+
+const captureFor = compiler<
+  { fields: Field[]; shape: RowShape },
+  (rules: Rule[], names: string[], slowPaths: SlowPaths) => Capture
+>(
+  ({ fields, shape }) => `(rules, names, { notARow, misfit, checkProperty }) => {
+    ${fields.map((_, c) => `const { fits: fits${c}, convert: convert${c} } = rules[${c}];`).join('\n')}
+    return (row, cells, at, position) => {
+      ${shape === 'bare' ? '' : OBJECT_CHECK}
+      ${shape === 'exact' ? PROPERTY_CHECK : ''}
+      let length = 0;
+      ${fields.map((field, c) => cellCode(field, c, shape)).join('\n')}
+      return length;
+    };
+  }`,
+);
+
+function cellCode({ name, type, nullable }: Field, c: number, shape: RowShape): string {
+  // A class's getters are values, but what every object inherits is not.
+  const guard = name in Object.prototype ? `!Object.hasOwn(row, ${quote(name)}) ? undefined :` : '';
+  const hasLength = ['text', 'bytes'].includes(storageOf(type));
+  return `const value${c} = ${shape === 'bare' ? 'row' : `${guard} row[${quote(name)}]`};
+    ${nullable ? `if (value${c} == null) cells[at + ${c}] = null; else` : ''} {
+      if (!fits${c}(value${c})) throw misfit(position, ${c}, value${c});
+      ${hasLength ? `length += value${c}.length;` : ''}
+      cells[at + ${c}] = ${ruleFor(type).convert ? `convert${c}(value${c})` : `value${c}`};
+    }`;
+}

@@ -1,0 +1,96 @@
+import { show } from '../errors.js';
+import { columnsFrom } from '../expression/callback.js';
+import { RowFormat, type Cells } from '../frames/row-format.js';
+import { Memo } from '../memo.js';
+import type { FrameValue } from '../native.js';
+import * as check from '../options.js';
+import type { ExprNode, Field } from '../plan.js';
+import type { Scope } from '../store/scope.js';
+import { copyRow, smallWrite, type Operation } from '../store/small-writes.js';
+import { named } from './difference.js';
+import { constantColumn } from './expressions.js';
+import { valueCheck } from './key.js';
+import { fieldsOf, type StoredTable } from './stored-table.js';
+
+/** Changes some of the columns of a table's rows. A key never changes. */
+export class Updater {
+  readonly #table: StoredTable;
+  readonly #fields: Field[];
+  readonly #operations = new Memo<Operation>();
+
+  constructor(table: StoredTable) {
+    this.#table = table;
+    this.#fields = fieldsOf(table.columns);
+  }
+
+  /** Resolves to whether there was such a row. `changes` may repeat the key, as a whole row does. */
+  update(scope: Scope, key: FrameValue[], changes: unknown): Promise<boolean> {
+    let entries = definedEntries(changes, 'update');
+    if (entries.some(([name]) => named(this.#table.key, name))) {
+      entries = entries.filter(([name, value]) => !this.#repeatsKey(key, name, value));
+      changes = Object.fromEntries(entries);
+    }
+    const names = entries.map(([name]) => name);
+    const operation = this.#operations.get(JSON.stringify(names), () =>
+      this.#table.operation(
+        'update',
+        this.#changedFields(names),
+        'exact',
+        fieldsOf(this.#table.key),
+      ),
+    );
+    const copy = copyRow(operation, changes, key);
+    return smallWrite(this.#table.connection.commands, scope, operation, copy).then(Boolean);
+  }
+
+  /** The new value of each column that `changes` names, as an object or as a callback. */
+  expressions(changes: unknown): [string, ExprNode][] {
+    return typeof changes === 'function' ? this.#computed(changes) : this.#constants(changes);
+  }
+
+  #computed(callback: unknown): [string, ExprNode][] {
+    const columns = columnsFrom('updateWhere', callback, this.#fields);
+    const fields = this.#changedFields(columns.map(([name]) => name));
+    const unknown = columns.find(([name]) => !named(fields, name));
+    if (unknown)
+      throw new TypeError(`table ${show(this.#table.name)} has no column ${show(unknown[0])}`);
+    return columns;
+  }
+
+  #constants(changes: unknown): [string, ExprNode][] {
+    const fields = this.#changedFields(
+      definedEntries(changes, 'updateWhere').map(([name]) => name),
+    );
+    const values: Cells = [];
+    new RowFormat(fields, 'exact').capture(changes, values, 0, 1);
+    return fields.map((field, position) => constantColumn(field, values[position]!));
+  }
+
+  /** Passes over names that are not columns, which a row's format refuses. */
+  #changedFields(names: string[]): Field[] {
+    const keyed = names.find((name) => named(this.#table.key, name));
+    if (keyed !== undefined) {
+      throw new TypeError(
+        `the key column ${show(keyed)} cannot be changed; delete the row and insert another`,
+      );
+    }
+    return names.flatMap((name) => named(this.#fields, name) ?? []);
+  }
+
+  #repeatsKey(key: FrameValue[], name: string, value: unknown): boolean {
+    const position = this.#table.key.findIndex((column) => column.name === name);
+    if (position < 0) return false;
+    const [was, now] = [
+      key[position]!,
+      valueCheck(this.#table.key[position]!, `column ${show(name)}`)(value),
+    ];
+    if (typeof was === 'object') return Buffer.compare(was, now as Uint8Array) === 0;
+    return was === now || Object.is(was, now);
+  }
+}
+
+function definedEntries(changes: unknown, caller: string): [string, unknown][] {
+  return check
+    .entries(changes, `the changes of ${caller}`)
+    .filter(([, value]) => value !== undefined);
+}
