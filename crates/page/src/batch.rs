@@ -32,6 +32,16 @@ impl Batch {
         self.take(&Buffer::collect(rows.start as u32..rows.end as u32)?)
     }
 
+    /// The rows of one batch or more, which have the same types.
+    pub fn concat(mut parts: Vec<Self>) -> Result<Self> {
+        if parts.len() == 1 {
+            return Ok(parts.remove(0));
+        }
+        let column = |at: usize| Column::concat(&parts.iter().map(|part| &part.columns[at]).collect::<Vec<_>>());
+        let columns = (0..parts[0].columns.len()).map(column).collect::<Result<_>>()?;
+        Ok(Self { rows: parts.iter().map(|part| part.rows).sum(), columns })
+    }
+
     /// The given columns, in the given order.
     pub fn pick(&self, columns: &[usize]) -> Self {
         Self {

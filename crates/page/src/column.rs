@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{Buffer, Result, Type};
+use crate::{Buffer, Result, Type, padded};
 
 /// Cloning a column shares its buffers. The value under a null is zero or empty.
 #[derive(Clone)]
@@ -99,6 +99,19 @@ impl TextsBuilder {
         self.data.extend(value)
     }
 
+    pub fn extend(&mut self, texts: &Texts) -> Result<()> {
+        let (base, from) = (self.data.len(), texts.data.padded());
+        let (out, mut at) = (self.data.spare(texts.total_len())?, 0);
+        for (slot, span) in self.spans.spare(texts.spans.len())?.iter_mut().zip(texts.spans.iter()) {
+            padded::copy(out, at, from, span.start as usize, span.len as usize);
+            *slot = Span::new(base + at, span.len as usize);
+            at += span.len as usize;
+        }
+        self.spans.advance(texts.spans.len());
+        self.data.advance(at);
+        Ok(())
+    }
+
     pub fn finish(self) -> Texts {
         Texts::new(self.spans, Arc::new(self.data))
     }
@@ -182,6 +195,38 @@ impl Column {
 
     pub fn first_null(&self) -> Option<usize> {
         memchr::memchr(1, self.nulls.as_ref()?)
+    }
+
+    /// The rows of some columns of one type, in buffers of their own.
+    pub fn concat(parts: &[&Self]) -> Result<Self> {
+        fn concat<T: Pod>(parts: &[&Column], values: fn(&Column) -> &[T], rows: usize) -> Result<Buffer<T>> {
+            let mut all = Buffer::with_capacity(rows)?;
+            parts.iter().try_for_each(|part| all.extend(values(part)))?;
+            Ok(all)
+        }
+        let rows = parts.iter().map(|part| part.rows()).sum();
+        let values: Values = match parts[0].values {
+            Values::Ints(_) => concat(parts, Self::ints, rows)?.into(),
+            Values::Floats(_) => concat(parts, Self::floats, rows)?.into(),
+            Values::Wides(_) => concat(parts, Self::wides, rows)?.into(),
+            Values::Texts(_) => {
+                let bytes = parts.iter().map(|part| part.texts().total_len()).sum();
+                let mut texts = TextsBuilder::with_capacity(rows, bytes)?;
+                parts.iter().try_for_each(|part| texts.extend(part.texts()))?;
+                texts.finish().into()
+            }
+        };
+        if parts.iter().all(|part| part.nulls.is_none()) {
+            return Ok(Self::new(values, None));
+        }
+        let mut nulls = Buffer::with_capacity(rows)?;
+        for part in parts {
+            match &part.nulls {
+                Some(flags) => nulls.extend(flags)?,
+                None => nulls.grow(nulls.len() + part.rows(), 0)?,
+            }
+        }
+        Ok(Self::with_flags(values, nulls))
     }
 
     /// The given rows, in the given order.

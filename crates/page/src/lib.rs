@@ -8,6 +8,7 @@ pub mod memory;
 pub mod padded;
 pub mod record;
 mod run;
+mod scalar;
 pub mod text;
 mod types;
 
@@ -17,4 +18,5 @@ pub use disk::Disk;
 pub use error::{Code, Error, Result};
 pub use memory::Buffer;
 pub use run::{Run, RunWriter, Spiller};
+pub use scalar::{Cell, ColumnBuilder, Scalar, Value};
 pub use types::{Field, MAX_PRECISION, MAX_SAFE_INTEGER, TimeUnit, Type};

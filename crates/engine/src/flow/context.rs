@@ -83,21 +83,35 @@ pub struct Progress {
 pub struct Context {
     pub sizes: Sizes,
     pub progress: Arc<Progress>,
-    pub(super) account: Arc<Account>,
     pub(super) morsels: AtomicU64,
     disk: Arc<Disk>,
-    executor: Arc<dyn Executor>,
+    /// `None` for a small query that runs on its caller's thread, outside the pool.
+    scheduled: Option<(Arc<dyn Executor>, Arc<Account>)>,
 }
 
 impl Context {
-    pub fn new(
-        sizes: Sizes,
-        progress: Arc<Progress>,
-        account: Arc<Account>,
-        disk: Arc<Disk>,
-        executor: Arc<dyn Executor>,
-    ) -> Arc<Self> {
-        Arc::new(Self { sizes, progress, account, morsels: 0.into(), disk, executor })
+    /// A context for the query whose step is running.
+    pub fn new(sizes: Sizes, progress: Arc<Progress>, disk: Arc<Disk>, executor: Arc<dyn Executor>) -> Arc<Self> {
+        let scheduled = Some((executor, Account::stepping().expect("a query starts in a step")));
+        Arc::new(Self { sizes, progress, morsels: 0.into(), disk, scheduled })
+    }
+
+    /// A context for a query of few rows, whose futures the caller polls.
+    pub fn inline(budget: usize, disk: Arc<Disk>) -> Arc<Self> {
+        let sizes = Sizes { page_bytes: 8 << 10, ..Sizes::new(budget, 1) };
+        Arc::new(Self { sizes, progress: Arc::default(), morsels: 0.into(), disk, scheduled: None })
+    }
+
+    pub fn is_inline(&self) -> bool {
+        self.scheduled.is_none()
+    }
+
+    pub(super) fn held(&self) -> usize {
+        self.scheduled.as_ref().map_or(0, |(_, account)| account.held())
+    }
+
+    pub(super) fn fair_share(&self) -> usize {
+        self.scheduled.as_ref().map_or(self.sizes.budget, |(_, account)| account.fair_share())
     }
 
     pub(crate) fn spiller(&self) -> Spiller {
@@ -109,7 +123,8 @@ impl Context {
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
-        let spawn = |lane| self.executor.spawn(Box::pin(work(lane)));
+        let Some((executor, _)) = &self.scheduled else { return work(0).await };
+        let spawn = |lane| executor.spawn(Box::pin(work(lane)));
         let mut running: Vec<_> = (0..self.sizes.lanes).map(spawn).collect();
         let mut outcome = Ok(());
         std::future::poll_fn(|waker| {

@@ -6,15 +6,17 @@
 
 mod context;
 mod morsel;
+mod screen;
 mod stage;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use spillway_page::{Batch, Buffer, Result};
+use spillway_page::{Batch, Result};
 
 pub use context::{Context, Executor, Progress, Sizes, Work};
 pub use morsel::Morsel;
+pub use screen::{Screen, decode_screened};
 pub use stage::{PerLane, Producer, Stage};
 
 #[async_trait]
@@ -40,18 +42,5 @@ pub trait Sink: Send + Sync {
     /// Spills whatever exceeds the stage's portion now. Called only while no lane is pushing.
     fn trim(&self) -> Result<()> {
         Ok(())
-    }
-}
-
-/// Rejects rows by a few of their columns.
-pub trait Screen: Send + Sync {
-    fn columns(&self) -> &[usize];
-
-    /// The rows that pass, of a batch that has just [`Screen::columns`].
-    fn passing(&self, morsel: &Morsel, batch: &Batch) -> Result<Buffer<u32>>;
-
-    /// Screens a batch that has all its columns.
-    fn apply(&self, morsel: &Morsel, batch: &Batch) -> Result<Batch> {
-        batch.keep(&self.passing(morsel, &batch.pick(self.columns()))?)
     }
 }

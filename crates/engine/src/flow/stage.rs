@@ -51,7 +51,7 @@ pub struct Stage {
 impl Stage {
     /// A stage whose free memory is divided among `holders` operators.
     pub fn new(context: &Arc<Context>, holders: usize) -> Arc<Self> {
-        let (sizes, inherited) = (context.sizes, context.account.held());
+        let (sizes, inherited) = (context.sizes, context.held());
         Arc::new(Self {
             context: context.clone(),
             sizes,
@@ -65,14 +65,14 @@ impl Stage {
     pub fn lane_portion(&self) -> usize {
         let beside_wide =
             self.sizes.budget.saturating_sub(COPIES_OF_A_ROW * self.wide.load(Relaxed));
-        let share = self.context.account.fair_share().min(beside_wide);
+        let share = self.context.fair_share().min(beside_wide);
         let free = share.saturating_sub(self.inherited + self.sizes.scratch_bytes());
         (free / self.holders / self.sizes.lanes).clamp(MIN_LANE_PORTION, MAX_LANE_PORTION)
     }
 
     /// What the sink may leave in memory for later stages.
     pub fn keepable(&self) -> usize {
-        let share = self.context.account.fair_share().max(self.sizes.lanes * MIN_LANE_PORTION);
+        let share = self.context.fair_share().max(self.sizes.lanes * MIN_LANE_PORTION);
         (share / 2).saturating_sub(self.inherited)
     }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::Account;
+use super::loan::Loan;
+use super::{Account, Pool};
 use crate::Result;
 
 /// Smaller blocks would waste most of a page. They come from the heap and are not counted: there
@@ -21,6 +22,7 @@ pub struct Block {
 enum Owner {
     Heap { _words: Vec<u128> },
     Pool { account: Arc<Account>, key: usize },
+    Loan { _loan: Loan, _words: Vec<u128> },
 }
 
 // SAFETY: a block is the only handle to its bytes, as a `Box<[u8]>` is.
@@ -30,21 +32,33 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub fn new(bytes: usize) -> Result<Self> {
-        if bytes < SMALLEST_POOLED {
+        let Some(account) = (bytes >= SMALLEST_POOLED).then(Account::stepping).flatten() else {
             return Ok(Self::on_heap(bytes));
-        }
-        let account = Account::stepping();
+        };
         let (key, address, size) = account.allocate(bytes)?;
         Ok(Self { address, size, owner: Owner::Pool { account, key } })
     }
 
+    pub fn borrow(pool: &Arc<Pool>, bytes: usize) -> Option<Self> {
+        /// What a cache takes for an entry, beside its bytes.
+        const ENTRY_BYTES: usize = 320;
+        let loan = pool.lend(bytes + ENTRY_BYTES, bytes >= SMALLEST_POOLED)?;
+        let mut words = Vec::new();
+        let (address, size) = match &loan.region {
+            Some(region) => (region.address(), region.size()),
+            None => zeroed(&mut words, bytes),
+        };
+        Some(Self { address, size, owner: Owner::Loan { _loan: loan, _words: words } })
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.owner, Owner::Loan { .. })
+    }
+
     pub fn on_heap(bytes: usize) -> Self {
-        let mut words = vec![0u128; bytes.div_ceil(size_of::<u128>())];
-        Self {
-            size: size_of_val(&words[..]),
-            address: words.as_mut_ptr().cast(),
-            owner: Owner::Heap { _words: words },
-        }
+        let mut words = Vec::new();
+        let (address, size) = zeroed(&mut words, bytes);
+        Self { address, size, owner: Owner::Heap { _words: words } }
     }
 
     #[inline(always)]
@@ -66,6 +80,12 @@ impl Block {
         // SAFETY: as in `values`, and `&mut self` makes the access unique.
         unsafe { std::slice::from_raw_parts_mut(self.address.cast(), len) }
     }
+}
+
+/// Makes `words` at least `bytes` long, and gives their address and size.
+fn zeroed(words: &mut Vec<u128>, bytes: usize) -> (*mut u8, usize) {
+    *words = vec![0; bytes.div_ceil(size_of::<u128>())];
+    (words.as_mut_ptr().cast(), words.len() * size_of::<u128>())
 }
 
 impl Drop for Block {

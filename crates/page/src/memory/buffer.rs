@@ -2,9 +2,11 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::Pool;
 use super::block::Block;
 use crate::Result;
 use crate::padded::PADDING;
@@ -134,6 +136,22 @@ impl<T: Pod> Buffer<T> {
         self.spare(added)?[..added].fill(value);
         self.len = len;
         Ok(())
+    }
+}
+
+impl Buffer<u8> {
+    /// `len` arbitrary bytes for a cache, if the pool can spare them.
+    pub fn borrow(pool: &Arc<Pool>, len: usize) -> Option<Self> {
+        Some(Self { block: Block::borrow(pool, len + PADDING)?, len, item: PhantomData })
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        self.block.is_borrowed()
+    }
+
+    /// `len` zeros that belong to no query, and so may be read outside its steps.
+    pub fn on_heap(len: usize) -> Self {
+        Self { block: Block::on_heap(len + PADDING), len, item: PhantomData }
     }
 }
 

@@ -1,13 +1,14 @@
 //! Who holds how much, and who is parked when the pool is full.
 
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use slab::Slab;
 
+use super::Borrower;
 use super::region::{Cache, Region, Swap};
 use crate::{Disk, Result, error};
 
@@ -15,6 +16,7 @@ use crate::{Disk, Result, error};
 const IDLE_AFTER: Duration = Duration::from_secs(1);
 /// What an idle pool keeps mapped, so that small queries start without page faults.
 const IDLE_CACHE_BYTES: usize = 1 << 20;
+const BRIEFLY: Duration = Duration::from_micros(200);
 
 thread_local! {
     static STEPPING: RefCell<Option<Arc<Account>>> = const { RefCell::new(None) };
@@ -22,8 +24,10 @@ thread_local! {
 
 pub struct Pool {
     budget: usize,
-    /// Changed only under the ledger's lock, but read without it.
-    used: AtomicUsize,
+    /// What queries have in memory. Changed only under the ledger's lock, but read without it.
+    resident: AtomicUsize,
+    pub(super) lent: AtomicUsize,
+    pub(super) borrower: Mutex<Option<Weak<dyn Borrower>>>,
     peak: AtomicUsize,
     ledger: Mutex<Ledger>,
     step_ended: Condvar,
@@ -64,7 +68,7 @@ impl Pool {
         let ledger = Mutex::new(Ledger { accounts, cache, swap, first_in_line: None });
         Arc::new(Self {
             budget,
-            used: 0.into(),
+            resident: 0.into(), lent: 0.into(), borrower: Mutex::new(None),
             peak: 0.into(),
             ledger,
             step_ended: Condvar::new(),
@@ -76,7 +80,11 @@ impl Pool {
     }
 
     pub fn used(&self) -> usize {
-        self.used.load(Relaxed)
+        self.resident() + self.lent()
+    }
+
+    fn resident(&self) -> usize {
+        self.resident.load(Relaxed)
     }
 
     pub fn peak(&self) -> usize {
@@ -100,7 +108,36 @@ impl Pool {
     }
 
     fn charge(&self, bytes: usize) {
-        self.peak.fetch_max(self.used.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        self.resident.fetch_add(bytes, Relaxed);
+        self.note_peak();
+    }
+
+    pub(super) fn note_peak(&self) {
+        self.peak.fetch_max(self.used(), Relaxed);
+    }
+
+    fn map(&self, ledger: &mut Ledger, size: usize) -> Result<Region> {
+        if let Some(region) = ledger.cache.take(size) {
+            return Ok(region);
+        }
+        self.unmap_for(ledger, size);
+        Region::map(size)
+    }
+
+    /// Keeps what is mapped within the budget when `bytes` more are.
+    fn unmap_for(&self, ledger: &mut Ledger, bytes: usize) {
+        ledger.cache.shrink_to(self.budget.saturating_sub(self.used() + bytes));
+    }
+
+    /// Gives up rather than wait while a query is being parked.
+    pub(super) fn try_map(&self, size: usize) -> Option<Region> {
+        self.map(&mut *self.ledger.try_lock_for(BRIEFLY)?, size).ok()
+    }
+
+    pub(super) fn try_keep(&self, region: Region) {
+        if let Some(mut ledger) = self.ledger.try_lock() {
+            ledger.cache.put(region);
+        }
     }
 
     /// Parks up to `bytes` of the query that has been between steps for longest, if there is one.
@@ -118,7 +155,7 @@ impl Pool {
             let outcome = unsafe { ledger.swap.park(region) };
             if region.is_parked() {
                 victim.totals.parked.fetch_add(region.size(), Relaxed);
-                self.used.fetch_sub(region.size(), Relaxed);
+                self.resident.fetch_sub(region.size(), Relaxed);
                 freed += region.size();
             }
             outcome?;
@@ -151,6 +188,7 @@ impl Account {
             }
         }
 
+        self.pool.recall_for(self.totals.parked.load(Relaxed));
         let mut ledger = self.pool.ledger.lock();
         self.make_room(&mut ledger, 0)?;
         ledger.accounts[self.id].running_steps += 1;
@@ -166,7 +204,7 @@ impl Account {
 
     /// Whether the next step can start without parking another query.
     pub fn fits(&self) -> bool {
-        self.pool.used() + self.totals.parked.load(Relaxed) <= self.pool.budget
+        self.pool.resident() + self.totals.parked.load(Relaxed) <= self.pool.budget
     }
 
     /// What this query should plan to hold: an even share among the busy queries, less if they
@@ -184,15 +222,16 @@ impl Account {
     }
 
     /// The account whose step this thread is running.
-    pub fn stepping() -> Arc<Self> {
-        STEPPING.with_borrow(Clone::clone).expect("buffers are made inside a step")
+    pub fn stepping() -> Option<Arc<Self>> {
+        STEPPING.with_borrow(Clone::clone)
     }
 
     /// Returns a new region's key, address and size.
     pub(super) fn allocate(&self, bytes: usize) -> Result<(usize, *mut u8, usize)> {
         let size = Region::size_for(bytes);
+        self.pool.recall_for(size);
         let mut ledger = self.pool.ledger.lock();
-        if self.pool.used() + size > self.pool.budget {
+        if self.pool.resident() + size > self.pool.budget {
             // The step touches nothing while it is in here, so it can be parked in its turn.
             ledger.accounts[self.id].running_steps -= 1;
             self.pool.step_ended.notify_all();
@@ -200,13 +239,7 @@ impl Account {
             ledger.accounts[self.id].running_steps += 1;
             room?;
         }
-        let region = match ledger.cache.take(size) {
-            Some(region) => region,
-            None => {
-                ledger.cache.shrink_to(self.pool.budget - self.pool.used() - size);
-                Region::map(size)?
-            }
-        };
+        let region = self.pool.map(&mut ledger, size)?;
         self.pool.charge(size);
         self.totals.held.fetch_add(size, Relaxed);
         let address = region.address();
@@ -221,7 +254,7 @@ impl Account {
             self.totals.parked.fetch_sub(region.size(), Relaxed);
             ledger.swap.forget(&mut region);
         } else {
-            self.pool.used.fetch_sub(region.size(), Relaxed);
+            self.pool.resident.fetch_sub(region.size(), Relaxed);
             ledger.cache.put(region);
         }
     }
@@ -255,13 +288,13 @@ impl Account {
             ));
         }
         let parked = self.totals.parked.load(Relaxed);
-        while let missing @ 1.. = (pool.used() + parked + extra).saturating_sub(pool.budget) {
+        while let missing @ 1.. = (pool.resident() + parked + extra).saturating_sub(pool.budget) {
             if !pool.park_other_than(ledger, self.id, missing)? {
                 return Ok(false);
             }
         }
         if parked > 0 {
-            ledger.cache.shrink_to(pool.budget - pool.used() - parked);
+            pool.unmap_for(ledger, parked);
             let regions = ledger.accounts[self.id].regions.iter_mut();
             for (_, region) in regions.filter(|(_, region)| region.is_parked()) {
                 ledger.swap.restore(region)?;

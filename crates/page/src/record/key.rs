@@ -10,7 +10,9 @@
 //! A descending key inverts every byte of a value, by `flip = 0xFF`. Each function takes the
 //! position of a value and returns the position after it, and relies on [`padded`] buffers.
 
-use crate::Span;
+use std::borrow::Cow;
+
+use crate::{Cell, Scalar, Span, Type};
 use crate::padded::{self, load, store};
 
 const TEXT_TAG: u8 = 1;
@@ -178,4 +180,57 @@ pub fn restore_text(out: &mut [u8], stored: &[u8], flip: u8) -> usize {
         len += 1;
     }
     len
+}
+
+/// Adds one value of type `ty` to an ascending key, which needs no padding.
+#[inline]
+pub fn append(key: &mut Vec<u8>, cell: Cell, ty: Type) {
+    let mut room = [0xFF; 17];
+    let len = match cell {
+        Cell::Int(value) => put_int(&mut room, 0, value, 0),
+        Cell::Float(value) => put_float(&mut room, 0, value, 0),
+        Cell::Wide(value) => put_wide(&mut room, 0, value, 0),
+        Cell::Null if ty.is_float() => 8,
+        Cell::Null => 1,
+        Cell::Text(text) => {
+            let start = key.len();
+            key.resize(start + 2 + text.len() + escapes_in(text), TEXT_TAG);
+            put_escaped(key, start + 1, text, 0);
+            return;
+        }
+    };
+    key.extend_from_slice(&room[..len]);
+}
+
+/// Takes the first value off an ascending key, which needs no padding.
+#[inline]
+pub fn split_first<'a>(key: &mut &'a [u8], ty: Type) -> Scalar<Cow<'a, [u8]>> {
+    let mut room = [0; 17];
+    room.iter_mut().zip(*key).for_each(|(slot, &byte)| *slot = byte);
+    let (value, len) = match ty {
+        Type::Float32 | Type::Float => {
+            let (value, len) = get_float(&room, 0, 0);
+            (value.map(Scalar::Float), len)
+        }
+        Type::Decimal { .. } => {
+            let (value, len) = get_wide(&room, 0, 0);
+            (value.map(Scalar::Wide), len)
+        }
+        Type::String | Type::Bytes if key[0] != TEXT_TAG => (None, 1),
+        Type::String | Type::Bytes => {
+            let end = memchr::memchr(0, key).unwrap_or(key.len());
+            let mut text = Cow::Borrowed(&key[1..end]);
+            if text.contains(&ESCAPE) {
+                let len = restore_text(text.to_mut(), &key[1..end], 0);
+                text.to_mut().truncate(len);
+            }
+            (Some(Scalar::Text(text)), end + 1)
+        }
+        _ => {
+            let (value, len) = get_int(&room, 0, 0);
+            (value.map(Scalar::Int), len)
+        }
+    };
+    *key = &key[len..];
+    value.unwrap_or(Scalar::Null)
 }

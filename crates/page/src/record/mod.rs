@@ -1,7 +1,8 @@
 //! Rows as bytes, for everything that sorts, hashes or spills them.
 //!
 //! A record is its key, then its payload, then the length of its key. Keys compare as bytes in
-//! the order of their values, and none is a prefix of another.
+//! the order of their values, and none is a prefix of another. Keys and payloads are also stored, so
+//! their bytes are part of the file format.
 
 mod decode;
 mod encode;

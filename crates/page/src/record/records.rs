@@ -82,6 +82,12 @@ impl<'a> RecordsView<'a> {
         &self.bytes[self.key_range(row)]
     }
 
+    pub fn payload(self, row: usize) -> &'a [u8] {
+        let key = self.key_range(row);
+        let trailer = if key.len() < usize::from(LONG_KEY) { 1 } else { 5 };
+        &self.bytes[key.end..self.range(row).end - trailer]
+    }
+
     /// Whether `row` has the key that lies at `key` in the padded bytes `other`.
     #[inline(always)]
     pub fn has_key(self, row: usize, other: &[u8], key: Range<usize>) -> bool {
@@ -147,6 +153,19 @@ impl RecordsBuilder {
         let record = from.range(row);
         padded::copy(self.bytes.spare(record.len())?, 0, from.bytes, record.start, record.len());
         self.bytes.advance(record.len());
+        self.ends.push(self.bytes.len() as u32)
+    }
+
+    /// Adds a record whose payload lacks its last `missing` columns, which are null.
+    pub fn push_parts(&mut self, key: &[u8], payload: &[u8], missing: usize) -> Result<()> {
+        // In a payload, every type reads up to eight of these bytes as null.
+        let (padding, len) = (key.len() + payload.len(), key.len() + payload.len() + 8 * missing);
+        let out = self.bytes.spare(len + 5)?;
+        out[..key.len()].copy_from_slice(key);
+        out[key.len()..padding].copy_from_slice(payload);
+        out[padding..len].fill(0xFF);
+        let len = put_key_len(out, len, key.len());
+        self.bytes.advance(len);
         self.ends.push(self.bytes.len() as u32)
     }
 

@@ -23,14 +23,23 @@ impl<'a> Scalars<'a> {
     pub fn of(column: &'a Column, ty: Type) -> Option<Self> {
         Some(match ty {
             Type::String | Type::Bytes => return None,
-            Type::Boolean => Self::Booleans(column.ints()),
-            Type::Null | Type::Int32 | Type::Int | Type::BigInt => Self::Ints(column.ints()),
-            Type::Float32 => Self::Floats32(column.floats()),
-            Type::Float => Self::Floats(column.floats()),
+            Type::Float32 | Type::Float => Self::of_floats(column.floats(), ty),
             Type::Decimal { scale, .. } => Self::Decimals(column.wides(), scale),
-            Type::Date => Self::Dates(column.ints()),
-            Type::Timestamp { unit } => Self::Timestamps(column.ints(), unit),
+            _ => Self::of_ints(column.ints(), ty),
         })
+    }
+
+    pub(crate) fn of_ints(values: &'a [i64], ty: Type) -> Self {
+        match ty {
+            Type::Boolean => Self::Booleans(values),
+            Type::Date => Self::Dates(values),
+            Type::Timestamp { unit } => Self::Timestamps(values, unit),
+            _ => Self::Ints(values),
+        }
+    }
+
+    pub(crate) fn of_floats(values: &'a [f64], ty: Type) -> Self {
+        if ty == Type::Float32 { Self::Floats32(values) } else { Self::Floats(values) }
     }
 
     /// Writes a row's value at the start of `out`, and returns its length.

@@ -7,7 +7,7 @@ mod parse;
 pub mod time;
 
 pub use format::{MAX_SCALAR_LEN, Scalars, format_column};
-pub use parse::{Misfit, parse_column};
+pub use parse::{Misfit, parse_column, parse_value};
 
 /// The start of a text, quoted, for an error message.
 pub fn excerpt(text: &[u8]) -> String {

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::time::{self, Instant};
 use super::{binary, excerpt, number};
-use crate::{Buffer, Column, Error, Result, Texts, TextsBuilder, Type, Values, error};
+use crate::{Buffer, Column, Error, Result, Texts, TextsBuilder, Type, Value, Values, error};
 
 /// The first text of a column that is not a value of the wanted type.
 pub struct Misfit {
@@ -40,6 +40,14 @@ pub fn parse_column(column: &Column, ty: Type) -> Result<Result<Column, Misfit>>
         }
     };
     Ok(parsed.map_err(|row| Misfit { row, error: misfit(texts.get(row), ty) }))
+}
+
+/// Reads one text as `ty`.
+pub fn parse_value(text: &[u8], ty: Type) -> Result<Value> {
+    let mut texts = TextsBuilder::with_capacity(1, text.len())?;
+    texts.push(text)?;
+    let parsed = parse_column(&Column::new(texts.finish(), None), ty)?;
+    Ok(parsed.map_err(|misfit| misfit.error)?.cell(0).to_value())
 }
 
 fn no_shortcut<T>(_padded: &[u8], _at: usize, _len: usize) -> Option<T> {

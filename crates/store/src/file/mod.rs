@@ -1,0 +1,40 @@
+//! The database file, as numbered blocks. redb supplies atomic commits, snapshots, recovery, the
+//! reuse of space and locking, and no other module knows of it.
+
+mod backend;
+mod blocks;
+mod faults;
+mod open;
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+pub use backend::Medium;
+pub use blocks::{Draft, Vault, Version};
+pub use open::{Location, NewDatabase};
+
+/// Some bytes that never change, stored in consecutive blocks whose numbers are never reused.
+///
+/// Whatever points to them has their checksum. So damage anywhere, even in redb's own pages, shows
+/// as bytes that are missing or wrong, and never as other rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
+pub struct Extent {
+    pub block: u64,
+    pub len: u32,
+    pub checksum: u32,
+}
+
+/// redb rounds a value with its key up to a power of two.
+const BLOCK_BYTES: usize = (64 << 10) - 64;
+
+impl Extent {
+    /// An extent that has yet to be given its blocks.
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { block: 0, len: bytes.len() as u32, checksum: crc32fast::hash(bytes) }
+    }
+
+    pub fn blocks(self) -> std::ops::Range<u64> {
+        self.block..self.block + (self.len as usize).div_ceil(BLOCK_BYTES) as u64
+    }
+}

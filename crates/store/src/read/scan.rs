@@ -1,0 +1,107 @@
+//! A pass over some ranges of one tree. Each leaf is a morsel.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use async_trait::async_trait;
+use spillway_engine::{Context, Morsel, Producer, Screen, Sink, Source, Stage, decode_screened};
+use spillway_page::{Batch, Result};
+
+use super::{Path, View};
+use crate::tree::{Leaf, Visit, Walk};
+
+pub struct Scan {
+    view: View,
+    path: Path,
+    /// Among the tree's columns.
+    columns: Vec<usize>,
+    screens: Vec<Arc<dyn Screen>>,
+}
+
+impl Scan {
+    pub fn new(context: &Context, view: &View, path: Path, columns: Vec<usize>) -> Self {
+        let root = view.table.trees[path.layer].root;
+        let share = path.rows as f64 / root.rows.max(1) as f64 * columns.len() as f64 / view.layer(path.layer).columns.len() as f64;
+        Self { view: view.for_reading(context, (share * root.bytes as f64) as u64), path, columns, screens: Vec::new() }
+    }
+
+    fn read(&self, visit: Visit, morsel: &Morsel) -> Result<Vec<Batch>> {
+        let (pager, layer) = (&self.view.pager, self.view.layer(self.path.layer));
+        let node = visit.leaf.node(pager)?;
+        let (mut leaf, edits) = (Leaf::new(node.clone(), pager, &layer.shape), visit.edits(&node));
+        let mut restrictions = self.view.restrictions.iter();
+        let may_pass = restrictions.all(|own| layer.position(own.column).is_none_or(|column| own.may_pass(leaf.zone(column))));
+        let rows = if may_pass { visit.stored_rows(&mut leaf)? } else { 0..0 };
+        let count_read = |rows: usize| morsel.stage.context.progress.rows_read.fetch_add(rows as u64, Relaxed);
+
+        if edits.is_empty() && !rows.is_empty() && !self.path.is_reversed {
+            count_read(rows.len());
+            let (start, end) = (rows.start as u32, rows.end as u32);
+            let decode = |output: usize, passing: Option<&[u32]>| match passing {
+                Some(passing) => leaf.column(self.columns[output], passing.iter().map(|row| start + row)),
+                None => leaf.column(self.columns[output], start..end),
+            };
+            return Ok(vec![decode_screened(&self.screens, morsel, (rows.len(), self.columns.len()), decode)?]);
+        }
+        let mut picks = leaf.picks(rows, &edits)?;
+        if self.path.is_reversed {
+            picks.reverse();
+        }
+        count_read(picks.len());
+        let segments = leaf.segments(&picks, &edits);
+        let screened = |segment| {
+            let batch = leaf.assemble(segment, &edits, &self.columns)?;
+            self.screens.iter().try_fold(batch, |batch, screen| screen.apply(morsel, &batch))
+        };
+        segments.into_iter().map(screened).collect()
+    }
+}
+
+#[async_trait]
+impl Source for Scan {
+    async fn run(mut self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
+        let is_reversed = self.path.is_reversed;
+        let mut walks: Vec<_> = self.path.ranges.drain(..).map(|range| Walk::new(range, is_reversed)).collect();
+        if !is_reversed {
+            walks.reverse();
+        }
+        stage.drive(Arc::new(Scanning { scan: *self, sink }), walks).await
+    }
+
+    fn accept(&mut self, screen: &Arc<dyn Screen>) -> bool {
+        self.screens.push(screen.clone());
+        true
+    }
+}
+
+struct Scanning {
+    scan: Scan,
+    sink: Arc<dyn Sink>,
+}
+
+impl Producer for Scanning {
+    /// The next is last.
+    type Cursor = Vec<Walk>;
+    type Piece = Visit;
+    const ORDERED: bool = true;
+
+    async fn claim(&self, walks: &mut Vec<Walk>, morsel: &mut Morsel) -> Result<Option<Visit>> {
+        let View { table, pager, .. } = &self.scan.view;
+        while let Some(walk) = walks.last_mut() {
+            let Some(visit) = walk.next(&table.trees[self.scan.path.layer], pager)? else {
+                walks.pop();
+                continue;
+            };
+            morsel.make_room(visit.leaf.root.bytes as usize, &*self.sink).await?;
+            return Ok(Some(visit));
+        }
+        Ok(None)
+    }
+
+    async fn process(&self, visit: Visit, morsel: &Morsel) -> Result<()> {
+        for batch in self.scan.read(visit, morsel)?.into_iter().filter(|batch| batch.rows > 0) {
+            self.sink.push(morsel, batch).await?;
+        }
+        Ok(())
+    }
+}
