@@ -130,6 +130,13 @@ const risky = { a: ['int', 2 ** 40, 2] };
 test(gives, risky, (r) => when(r.a.lt(10), r.a.mul(r.a), 0), [0, 4]);
 test(gives, { a: ['int', N], b: ['int', 2 ** 40] }, (r) => r.a.add(r.b).mul(r.b), [N]);
 
+const digits = { a: ['string', 'x', '5'], b: ['boolean', F, T] };
+const isLarge = (r) => r.a.cast(types.int()).gt(1);
+test(gives, digits, (r) => r.b.and(isLarge(r)), [F, T]);
+test(gives, digits, (r) => r.b.not().or(lit(false), isLarge(r)), [T, T]);
+test(gives, { ...digits, b: ['boolean', N, T] }, (r) => when(r.b.and(isLarge(r)), 1, 0), [0, 1]);
+test(doesNotFit, digits, (r) => r.b.or(isLarge(r)), /BAD_INPUT/);
+
 test(gives, { a: ['string', '12', N] }, (r) => r.a.cast(types.int32()), [12, N]);
 test(gives, { a: ['float', 3] }, (r) => r.a.cast(types.bigint()), [3n], types.bigint());
 test(gives, { a: ['int', 3] }, (r) => r.a.cast(types.decimal(4, 2)), ['3.00']);

@@ -1,7 +1,7 @@
 //! The third pass: types are checked, and ids become positions.
 
 use spillway_engine::aggregate::Folds;
-use spillway_engine::expr::{Expr, common_type};
+use spillway_engine::expr::{Expr, comparable_keys};
 use spillway_engine::join::{JoinKind, JoinSide};
 use spillway_page::record::{KeyPart, Layout};
 use spillway_page::{Field, Result, Type, error};
@@ -215,17 +215,5 @@ impl<'a> Binder<'a> {
         let bytes =
             self.column_bytes.map(|bytes| bytes.saturating_mul(self.scope.len() as u64) as usize);
         JoinSide { types: self.scope.types(), key, kept: self.scope.positions_of(needed), bytes }
-    }
-}
-
-/// Two join keys, in types that are encoded alike.
-fn comparable_keys(left: Expr, right: Expr) -> Result<(Expr, Expr)> {
-    // As a float, one bigint would equal its neighbours.
-    let is_exact =
-        |common: &Type| !common.is_float() || ![left.ty, right.ty].contains(&Type::BigInt);
-    match common_type(left.ty, right.ty).filter(is_exact) {
-        Some(_) if left.ty.is_integer() && right.ty.is_integer() => Ok((left, right)),
-        Some(common) => Ok((left.cast(common)?, right.cast(common)?)),
-        None => Err(error!(Type, "join cannot match {left} with {right}; cast one of them")),
     }
 }

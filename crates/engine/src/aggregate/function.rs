@@ -43,7 +43,10 @@ impl Folds {
             Function::Min => Ok(self.fold(Fold::Min, operand)),
             Function::Max => Ok(self.fold(Fold::Max, operand)),
             Function::Mean => {
-                let sum = self.wide_sum("mean", operand.clone())?;
+                let sum = match self.sum_halves(&operand) {
+                    Some((scale, [high, low])) => Expr::float_from_halves(scale, high, low),
+                    None => self.wide_sum("mean", operand.clone())?,
+                };
                 Expr::call(Operation::Div, vec![sum, self.count(operand)?])
             }
             Function::Sum => match (operand.ty, self.wide_sum("sum", operand)?) {
@@ -73,14 +76,17 @@ impl Folds {
                     .ok_or_else(|| error!(Type, "{name} needs numbers, not {operand}"))?,
             ),
         };
-        match operand.ty {
-            Type::Decimal { precision, .. } if precision > MAX_WHOLE_PRECISION => {
-                let [high, low] = [Half::High, Half::Low]
-                    .map(|half| self.fold(Fold::Sum, operand.clone().half(half)));
-                Ok(Expr::from_halves(wide, high, low))
-            }
-            _ => Ok(self.fold(Fold::Sum, operand.cast(wide)?)),
-        }
+        Ok(match self.sum_halves(&operand) {
+            Some((_, [high, low])) => Expr::from_halves(wide, high, low),
+            None => self.fold(Fold::Sum, operand.cast(wide)?),
+        })
+    }
+
+    /// The scale and the sums of the halves of a decimal, if it is too large to be summed whole.
+    fn sum_halves(&mut self, operand: &Expr) -> Option<(u8, [Expr; 2])> {
+        let Type::Decimal { precision, scale } = operand.ty else { return None };
+        let sum = |half| self.fold(Fold::Sum, operand.clone().half(half));
+        (precision > MAX_WHOLE_PRECISION).then(|| (scale, [Half::High, Half::Low].map(sum)))
     }
 
     fn fold(&mut self, fold: Fold, input: Expr) -> Expr {

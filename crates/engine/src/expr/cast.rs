@@ -2,9 +2,10 @@
 //! and a timestamp gives its date.
 
 use spillway_page::text::{format_column, parse_column};
-use spillway_page::{Column, Error, MAX_SAFE_INTEGER, Result, Type, error};
+use spillway_page::{Column, Error, Result, Type, error};
 
 use super::Expr;
+use super::exact::{from_float, nearest_float, rescale};
 use super::kernel::{collect, collect_checked, collect_exact, show, with_exact};
 
 /// Casts the value of `operand`.
@@ -28,15 +29,13 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
             parse_column(&format_column(column, from)?, to)?.map_err(|failed| misfit(failed.row))
         }
         (Type::Float32 | Type::Float, _) => {
-            let whole = |&value: &f64| (value.fract() == 0.0).then_some(value as i128);
+            let whole = |&value: &f64| from_float(value, to);
             collect_exact(column.floats().iter().map(whole), to, nulls, misfit)
         }
-        (Type::Decimal { scale, .. }, Type::Float) if scale <= 22 && are_safe(column.wides()) => {
-            // Both sides are exact, so the quotient is the nearest float.
-            let power = 10i128.pow(scale.into()) as f64;
-            collect(column.wides().iter().map(|&value| value as i64 as f64 / power), nulls)
+        (Type::Decimal { scale, .. }, Type::Float) => {
+            collect(column.wides().iter().copied().map(nearest_float(scale)), nulls)
         }
-        (Type::Decimal { .. }, Type::Float32 | Type::Float) => {
+        (Type::Decimal { .. }, Type::Float32) => {
             from_text(&format_column(column, from)?, operand, to)
         }
         (_, Type::Float) => collect(column.ints().iter().map(|&value| value as f64), nulls),
@@ -48,14 +47,7 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
         }
         _ => with_exact!(column, |values| match rescaling(from, to) {
             (1, 1) => collect_exact(values.map(Some), to, nulls, misfit),
-            (times, 1) =>
-                collect_exact(values.map(|value| value.checked_mul(times)), to, nulls, misfit),
-            (_, over) => collect_exact(
-                values.map(|value| (value % over == 0).then(|| value / over)),
-                to,
-                nulls,
-                misfit
-            ),
+            _ => collect_exact(values.map(rescale(from, to)), to, nulls, misfit),
         }),
     }
 }
@@ -67,10 +59,6 @@ pub fn rescaling(from: Type, to: Type) -> (i128, i128) {
         _ => 10i128.pow(ty.exact_scale().unwrap_or(0).into()),
     };
     ((units(to) / units(from)).max(1), (units(from) / units(to)).max(1))
-}
-
-fn are_safe(values: &[i128]) -> bool {
-    values.iter().all(|value| value.unsigned_abs() <= MAX_SAFE_INTEGER as u128)
 }
 
 fn from_text(texts: &Column, operand: &Expr, to: Type) -> Result<Column> {

@@ -6,31 +6,56 @@ use spillway_page::record::key::float_rank;
 use spillway_page::{Buffer, Column, Result, Type, Values};
 
 use super::cast::rescaling;
+use super::exact::{from_float, order_with_float, rescale};
 use super::kernel::{Nulls, collect, either_null, with_exact};
 use super::literal::Constant;
 use super::{Expr, Operation};
 
-pub fn compare(operation: Operation, a: &Column, b: &Column) -> Result<Column> {
+/// Compares exactly, even where neither of the two types holds all the other's values.
+pub fn compare(operation: Operation, a: &Column, b: &Column, types: [Type; 2]) -> Result<Column> {
     let nulls = either_null(&a.nulls, &b.nulls)?;
+    let (a_times, b_times) = rescaling(types[0], types[1]);
+    let is_one_scale = a_times == b_times;
     match (&a.values, &b.values) {
-        (Values::Ints(a), Values::Ints(b)) => test(operation, a.iter().zip(b.iter()), nulls),
-        (Values::Wides(a), Values::Wides(b)) => test(operation, a.iter().zip(b.iter()), nulls),
+        (Values::Ints(a), Values::Ints(b)) if is_one_scale => {
+            test(operation, a.iter().zip(b.iter()), nulls)
+        }
+        (Values::Wides(a), Values::Wides(b)) if is_one_scale => {
+            test(operation, a.iter().zip(b.iter()), nulls)
+        }
         (Values::Texts(a), Values::Texts(b)) => test(operation, a.iter().zip(b.iter()), nulls),
         (Values::Floats(a), Values::Floats(b)) => test(
             operation,
             a.iter().zip(b.iter()).map(|(&a, &b)| (float_rank(a), float_rank(b))),
             nulls,
         ),
-        (Values::Ints(a), _) => test(
-            operation,
-            a.iter().zip(b.floats()).map(|(&a, &b)| (int_to_float(a, b), Ordering::Equal)),
-            nulls,
-        ),
-        _ => test(
-            operation,
-            a.floats().iter().zip(b.ints()).map(|(&a, &b)| (Ordering::Equal, int_to_float(b, a))),
-            nulls,
-        ),
+        (_, Values::Floats(floats)) => with_exact!(a, |values| {
+            let order = order_with_float(types[0]);
+            let pairs = values.zip(floats.iter()).map(|(a, &b)| (order(a, b), Ordering::Equal));
+            test(operation, pairs, nulls)
+        }),
+        (Values::Floats(_), _) => compare(mirrored(operation), b, a, [types[1], types[0]]),
+        // Only one side grows, and if it saturates it is beyond every value of the other.
+        _ => with_exact!(a, |a| with_exact!(b, |b| {
+            let scaled = |(a, b): (i128, i128)| (scale_up(a, a_times), scale_up(b, b_times));
+            test(operation, a.zip(b).map(scaled), nulls)
+        })),
+    }
+}
+
+#[inline(always)]
+fn scale_up(value: i128, times: i128) -> i128 {
+    if times == 1 { value } else { value.saturating_mul(times) }
+}
+
+/// The comparison that gives the same with its operands swapped.
+fn mirrored(operation: Operation) -> Operation {
+    match operation {
+        Operation::Lt => Operation::Gt,
+        Operation::Lte => Operation::Gte,
+        Operation::Gt => Operation::Lt,
+        Operation::Gte => Operation::Lte,
+        symmetric => symmetric,
     }
 }
 
@@ -50,16 +75,9 @@ fn test<T: Ord>(
     }
 }
 
-/// Compares exactly, although neither type holds all the other's values.
-fn int_to_float(int: i64, float: f64) -> Ordering {
-    float_rank(int as f64)
-        .cmp(&float_rank(float))
-        .then_with(|| i128::from(int).cmp(&(float as i128)))
-}
-
 /// Equality in which null is a value.
-pub fn is(a: &Column, b: &Column) -> Result<Column> {
-    let (equal, a, b) = (compare(Operation::Eq, a, b)?, a.null_flags(), b.null_flags());
+pub fn is(a: &Column, b: &Column, types: [Type; 2]) -> Result<Column> {
+    let (equal, a, b) = (compare(Operation::Eq, a, b, types)?, a.null_flags(), b.null_flags());
     let rows = equal.ints().iter().enumerate();
     collect(rows.map(|(row, equal)| equal | i64::from(a.at(row) && b.at(row))), None)
 }
@@ -77,21 +95,17 @@ impl ValueSet {
     pub fn new(literals: &[Expr], ty: Type) -> Self {
         let mut set = Self::default();
         for literal in literals {
-            let exact = |value: i128| value.checked_mul(rescaling(literal.ty, ty).0);
-            let float = |value: f64| Some(i128::from(float_rank(value)));
+            let rank = |value: f64| i128::from(float_rank(value));
+            let exact = rescale(literal.ty, ty);
             match literal.as_constant() {
                 Some(Constant::Text(text)) => set.texts.push(text.clone()),
                 Some(&Constant::Int(value)) if ty.is_float() => {
-                    set.numbers.extend(float(value as f64))
+                    let is_float = order_with_float(literal.ty)(value.into(), value as f64).is_eq();
+                    set.numbers.extend(is_float.then(|| rank(value as f64)))
                 }
-                Some(&Constant::Float(value)) if ty.is_float() => set.numbers.extend(float(value)),
-                Some(&Constant::Float(value)) => {
-                    set.numbers.extend((value.fract() == 0.0).then_some(value as i128))
-                }
+                Some(&Constant::Float(value)) if ty.is_float() => set.numbers.push(rank(value)),
+                Some(&Constant::Float(value)) => set.numbers.extend(from_float(value, ty)),
                 Some(&Constant::Int(value)) => set.numbers.extend(exact(value.into())),
-                Some(&Constant::Wide(value)) if ty.is_float() => {
-                    set.numbers.extend(float(value as f64 / rescaling(literal.ty, ty).1 as f64));
-                }
                 Some(&Constant::Wide(value)) => set.numbers.extend(exact(value)),
                 Some(Constant::Null) | None => set.has_null = true,
             }

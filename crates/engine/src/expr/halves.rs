@@ -3,6 +3,7 @@
 
 use spillway_page::{Column, Result, Type, error};
 
+use super::exact::nearest_float;
 use super::kernel::{collect, collect_exact};
 use super::{Expr, Kind};
 
@@ -34,13 +35,30 @@ impl Expr {
     pub(crate) fn from_halves(ty: Type, high: Self, low: Self) -> Self {
         Self::over(Kind::Whole, ty, vec![high, low])
     }
+
+    /// The nearest float to that decimal, which then may have any number of digits.
+    pub(crate) fn float_from_halves(scale: u8, high: Self, low: Self) -> Self {
+        Self::over(Kind::NearWhole(scale), Type::Float, vec![high, low])
+    }
+}
+
+fn whole_of(high: i128, low: i128) -> Option<i128> {
+    let high = i64::try_from(high + Half::High.of(low)).ok()?;
+    Some(i128::from(high) << 64 | Half::Low.of(low))
+}
+
+pub fn join_as_floats(high: &Column, low: &Column, scale: u8) -> Result<Column> {
+    let nearest = nearest_float(scale);
+    let values = high.wides().iter().zip(low.wides()).map(|(&high, &low)| {
+        // Past 128 bits, the low half is far below a float's last digit.
+        let huge = || nearest(high + Half::High.of(low)) * 2f64.powi(64);
+        whole_of(high, low).map_or_else(huge, &nearest)
+    });
+    collect(values, high.nulls.clone())
 }
 
 pub fn join(high: &Column, low: &Column, whole: &Expr) -> Result<Column> {
-    let values = high.wides().iter().zip(low.wides()).map(|(&high, &low)| {
-        let high = i64::try_from(high + Half::High.of(low)).ok()?;
-        Some(i128::from(high) << 64 | Half::Low.of(low))
-    });
+    let values = high.wides().iter().zip(low.wides()).map(|(&high, &low)| whole_of(high, low));
     let overflow =
         |_| error!(Overflow, "the sum has more than 38 digits").in_column(&whole.subject());
     collect_exact(values, whole.ty, high.nulls.clone(), overflow)

@@ -11,6 +11,7 @@ use spillway_page::{
     error,
 };
 
+use super::exact::from_float;
 use super::{Expr, Kind};
 
 /// A JavaScript value. Numbers come as text, since JSON has no NaN, infinity or -0.
@@ -111,12 +112,13 @@ impl Expr {
     }
 
     /// Reads a literal as what it means beside a value of `other`: JavaScript has no decimals, and
-    /// writes dates as strings. Anything else stays as it is.
+    /// writes dates as strings and large integers as floats. Anything else stays as it is.
     pub(super) fn adapted_to(self, other: Type) -> Self {
         let adapted = match (self.as_constant(), self.ty, other) {
             (Some(Constant::Float(value)), _, Type::Decimal { .. }) => {
                 decimal(value.to_string().as_bytes())
             }
+            (Some(&Constant::Float(value)), _, Type::BigInt) => bigint(value),
             (Some(Constant::Text(text)), Type::String, Type::Decimal { .. }) => decimal(text),
             (Some(Constant::Text(text)), Type::String, _) if other.is_time() => time(text),
             _ => None,
@@ -126,13 +128,22 @@ impl Expr {
 
     /// A literal compared with a `float32` means the nearest `float32`, as it would if stored.
     pub(super) fn rounded_to(self, other: Type) -> Self {
-        match (self.as_constant(), other) {
-            (Some(&Constant::Float(value)), Type::Float32) if (value as f32).is_finite() => {
-                Self::constant(Constant::Float((value as f32).into()), other)
-            }
-            _ => self,
+        let nearest = match (self.as_constant(), self.ty, other) {
+            (Some(&Constant::Float(value)), _, Type::Float32) => value as f32,
+            (Some(&Constant::Int(value)), Type::Int, Type::Float32) => value as f32,
+            _ => return self,
+        };
+        if nearest.is_finite() {
+            Self::constant(Constant::Float(nearest.into()), other)
+        } else {
+            self
         }
     }
+}
+
+fn bigint(value: f64) -> Option<Expr> {
+    let whole = from_float(value, Type::BigInt)?.try_into().ok()?;
+    Some(Expr::constant(Constant::Int(whole), Type::BigInt))
 }
 
 fn decimal(text: &[u8]) -> Option<Expr> {

@@ -1,10 +1,27 @@
 //! Three-valued logic, and the choices made with it.
 
 use bytemuck::Pod;
-use spillway_page::{Batch, Buffer, Column, Result, TextsBuilder, Values};
+use spillway_page::{Batch, Buffer, Column, Result, Span, Texts, Values};
 
-use super::Expr;
 use super::kernel::collect;
+use super::{Expr, Kind, Operation};
+
+/// What is wanted of a condition.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Asked {
+    Value,
+    /// Null will do for false and false for null, so either ends an `and`.
+    WhetherTrue,
+}
+
+pub fn test(condition: &Expr, batch: &Batch, asked: Asked) -> Result<Column> {
+    match condition.kind {
+        Kind::Call(operation @ (Operation::And | Operation::Or)) => {
+            connect(operation, &condition.operands, batch, asked)
+        }
+        _ => condition.evaluate(batch),
+    }
+}
 
 pub fn is_null(column: &Column) -> Result<Column> {
     let nulls = column.null_flags();
@@ -15,16 +32,37 @@ pub fn not(column: &Column) -> Result<Column> {
     collect(column.ints().iter().map(|value| value ^ 1), column.nulls.clone())
 }
 
-/// `or` if `decisive` is true, else `and`: one decisive operand settles a row, even beside a null.
-pub fn connect(decisive: bool, operands: &[Expr], batch: &Batch) -> Result<Column> {
+/// `and` or `or`. One decisive operand settles a row, even beside a null, and guards those after it.
+pub fn connect(
+    operation: Operation,
+    operands: &[Expr],
+    batch: &Batch,
+    asked: Asked,
+) -> Result<Column> {
+    let decisive = operation == Operation::Or;
     let (mut settled, mut unknown) =
         (Buffer::filled(0u8, batch.rows)?, Buffer::filled(0u8, batch.rows)?);
     for operand in operands {
-        let column = operand.evaluate(batch)?;
+        // Picking out the open rows costs more than testing the settled ones, where that is safe.
+        let open = (operand.can_fail() && settled.contains(&1))
+            .then(|| Buffer::indexes_where(batch.rows, |row| settled[row] == 0))
+            .transpose()?;
+        let column = match &open {
+            Some(rows) => test(operand, &batch.take(rows)?, asked)?,
+            None => test(operand, batch, asked)?,
+        };
         let (values, nulls) = (column.ints(), column.null_flags());
-        for (row, (settled, unknown)) in settled.iter_mut().zip(unknown.iter_mut()).enumerate() {
-            *settled |= u8::from(values[row] == i64::from(decisive) && !nulls.at(row));
-            *unknown |= u8::from(nulls.at(row));
+        let note = |at: usize, settled: &mut u8, unknown: &mut u8| {
+            let is_unknown = nulls.at(at) && asked == Asked::Value;
+            *settled |= u8::from(values[at] == i64::from(decisive) && !is_unknown);
+            *unknown |= u8::from(is_unknown);
+        };
+        match &open {
+            Some(rows) => rows.iter().enumerate().for_each(|(at, &row)| {
+                note(at, &mut settled[row as usize], &mut unknown[row as usize])
+            }),
+            None => (settled.iter_mut().zip(unknown.iter_mut()).enumerate())
+                .for_each(|(row, (settled, unknown))| note(row, settled, unknown)),
         }
     }
     unknown.iter_mut().zip(settled.iter()).for_each(|(unknown, settled)| *unknown &= !settled);
@@ -37,7 +75,7 @@ pub fn connect(decisive: bool, operands: &[Expr], batch: &Batch) -> Result<Colum
 
 /// Each branch is evaluated only for its own rows, so the condition can guard it.
 pub fn when(operands: &[Expr], batch: &Batch) -> Result<Column> {
-    let condition = operands[0].evaluate(batch)?;
+    let condition = test(&operands[0], batch, Asked::WhetherTrue)?;
     let holds = condition.ints();
     let branch = |index: usize, wanted| -> Result<_> {
         let rows = Buffer::indexes_where(batch.rows, |row| holds[row] == wanted)?;
@@ -78,13 +116,10 @@ fn interleave(a: &Column, b: &Column, is_from_a: impl Fn(usize) -> bool) -> Resu
         Values::Floats(_) => deal([a.floats(), b.floats()], picks())?.into(),
         Values::Wides(_) => deal([a.wides(), b.wides()], picks())?.into(),
         Values::Texts(_) => {
-            let sides = [a.texts(), b.texts()];
-            let mut texts = TextsBuilder::with_capacity(
-                picks().len(),
-                sides[0].total_len() + sides[1].total_len(),
-            )?;
-            picks().try_for_each(|(side, row)| texts.push(sides[side].get(row)))?;
-            texts.finish().into()
+            let len = |texts: &Texts| texts.total_len().min(texts.data.len());
+            let mut data = Buffer::with_capacity(len(a.texts()) + len(b.texts()))?;
+            let spans = [append(a.texts(), &mut data)?, append(b.texts(), &mut data)?];
+            Texts::new(deal([&spans[0], &spans[1]], picks())?, data.into()).into()
         }
     };
     let nulls = [a.null_flags(), b.null_flags()];
@@ -92,4 +127,19 @@ fn interleave(a: &Column, b: &Column, is_from_a: impl Fn(usize) -> bool) -> Resu
         values,
         Buffer::collect(picks().map(|(side, row)| nulls[side].at(row).into()))?,
     ))
+}
+
+/// Copies texts to the end of `data`, and gives their spans there. Rows that share their bytes, as
+/// those of a literal do, still share them.
+fn append(texts: &Texts, data: &mut Buffer<u8>) -> Result<Buffer<Span>> {
+    if texts.data.len() <= texts.total_len() {
+        let base = data.len() as u32;
+        data.extend(&texts.data)?;
+        let moved = |&span: &Span| Span { start: base + span.start, ..span };
+        return Buffer::collect(texts.spans.iter().map(moved));
+    }
+    Buffer::try_collect(texts.iter().map(|text| {
+        let span = Span::new(data.len(), text.len());
+        data.extend(text).map(|()| span)
+    }))
 }

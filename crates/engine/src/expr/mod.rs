@@ -6,6 +6,8 @@
 mod arithmetic;
 mod cast;
 mod compare;
+mod exact;
+mod fault;
 mod halves;
 mod kernel;
 mod literal;
@@ -19,10 +21,12 @@ use serde::Deserialize;
 use spillway_page::{Batch, Buffer, Column, Result, Type};
 
 use compare::ValueSet;
+pub use fault::first_fault;
 pub(crate) use halves::Half;
 use literal::Constant;
 pub use literal::Literal;
-pub use typing::common_type;
+use logic::Asked;
+pub use typing::{common_type, comparable_keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,10 +58,10 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// Whether some values make it an error.
+    /// Whether some values make it an error, if only as its operands are brought to one type.
     pub fn can_fail(self) -> bool {
         use Operation::*;
-        matches!(self, Add | Sub | Mul | Abs | Round | Floor | Ceil)
+        matches!(self, Add | Sub | Mul | Mod | Abs | Round | Floor | Ceil | When | Coalesce)
     }
 }
 
@@ -84,9 +88,15 @@ enum Kind {
     Constant(Constant),
     Call(Operation),
     Cast,
+    /// A cast to float that fails rather than round.
+    Unrounded,
+    /// A cast that gives null where the new type has no equal value.
+    EqualOrNull,
     Half(Half),
     /// Joins two halves.
     Whole,
+    /// Joins two halves of a decimal of this scale into the nearest float.
+    NearWhole(u8),
     In(ValueSet),
 }
 
@@ -137,9 +147,30 @@ impl Expr {
 
     /// How many columns evaluating it makes.
     pub fn operations(&self) -> usize {
+        self.count(|node| node.as_column().is_none())
+    }
+
+    /// How many of those columns copy text, which their operands may only have pointed to.
+    pub(crate) fn text_copies(&self) -> usize {
+        let is_text = |node: &Self| matches!(node.ty, Type::String | Type::Bytes);
+        self.count(|node| is_text(node) && node.operands.iter().any(is_text))
+    }
+
+    fn count(&self, counts: impl Fn(&Self) -> bool) -> usize {
         let mut count = 0;
-        self.visit(&mut |node| count += usize::from(node.as_column().is_none()));
+        self.visit(&mut |node| count += usize::from(counts(node)));
         count
+    }
+
+    /// Whether some values make it an error.
+    fn can_fail(&self) -> bool {
+        let fails_itself = match self.kind {
+            Kind::Call(operation) => operation.can_fail() && !self.ty.is_float(),
+            Kind::Cast => self.operands[0].ty == Type::String || self.ty != Type::Float,
+            Kind::Unrounded | Kind::Whole => true,
+            _ => false,
+        };
+        fails_itself || self.operands.iter().any(Self::can_fail)
     }
 
     /// The name of the first column in the expression, for error messages.
@@ -156,21 +187,25 @@ impl Expr {
     pub fn evaluate(&self, batch: &Batch) -> Result<Column> {
         use Operation::*;
         let operand = |index: usize| self.operands[index].evaluate(batch);
+        let types = || [self.operands[0].ty, self.operands[1].ty];
         match &self.kind {
             Kind::Column { index, .. } => Ok(batch.columns[*index].clone()),
             Kind::Constant(constant) => constant.repeat(self.ty, batch.rows),
             Kind::Cast => cast::cast(&operand(0)?, &self.operands[0], self.ty),
+            Kind::Unrounded => exact::to_floats(&operand(0)?, &self.operands[0]),
+            Kind::EqualOrNull => exact::equal_or_null(&operand(0)?, self.operands[0].ty, self.ty),
             Kind::Half(half) => half.take(&operand(0)?),
             Kind::Whole => halves::join(&operand(0)?, &operand(1)?, self),
+            Kind::NearWhole(scale) => halves::join_as_floats(&operand(0)?, &operand(1)?, *scale),
             Kind::In(set) => set.contains(operand(0)?, self.operands[0].ty),
             Kind::Call(operation) => match operation {
                 Eq | Ne | Lt | Lte | Gt | Gte => {
-                    compare::compare(*operation, &operand(0)?, &operand(1)?)
+                    compare::compare(*operation, &operand(0)?, &operand(1)?, types())
                 }
-                Is => compare::is(&operand(0)?, &operand(1)?),
+                Is => compare::is(&operand(0)?, &operand(1)?, types()),
                 IsNull => logic::is_null(&operand(0)?),
                 Not => logic::not(&operand(0)?),
-                And | Or => logic::connect(*operation == Or, &self.operands, batch),
+                And | Or => logic::connect(*operation, &self.operands, batch, Asked::Value),
                 When => logic::when(&self.operands, batch),
                 Coalesce => logic::coalesce(&self.operands, batch),
                 Add | Sub | Mul | Mod | Div | Pow => {
@@ -184,7 +219,7 @@ impl Expr {
 
     /// The rows for which a boolean expression is true, not false or null.
     pub fn rows_where_true(&self, batch: &Batch) -> Result<Buffer<u32>> {
-        let column = self.evaluate(batch)?;
+        let column = logic::test(self, batch, Asked::WhetherTrue)?;
         let values = column.ints();
         Buffer::indexes_where(values.len(), |row| values[row] != 0)
     }

@@ -3,6 +3,7 @@
 use spillway_page::{MAX_PRECISION, Result, TimeUnit, Type, error};
 
 use super::compare::ValueSet;
+use super::exact::outdoes_floats;
 use super::literal::Constant;
 use super::{Expr, Kind, Operation};
 
@@ -39,8 +40,8 @@ fn widened(ty: Type) -> Type {
 fn adapt(operation: &str, operands: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
     let guide = operands
         .iter()
-        .find(|operand| operand.as_constant().is_none())
-        .map_or(Type::Null, |guide| guide.ty);
+        .filter(|operand| operand.as_constant().is_none() || operand.ty == Type::BigInt)
+        .fold(Type::Null, |guide, next| common_type(guide, next.ty).unwrap_or(guide));
     let operands: Vec<_> = operands.into_iter().map(|operand| operand.adapted_to(guide)).collect();
     let first = operands.iter().find(|operand| operand.ty != Type::Null).unwrap_or(&operands[0]);
     let common = operands.iter().try_fold(Type::Null, |common, next| {
@@ -52,6 +53,17 @@ fn adapt(operation: &str, operands: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
 
 fn cast_all(operands: Vec<Expr>, ty: Type) -> Result<Vec<Expr>> {
     operands.into_iter().map(|operand| operand.cast(ty)).collect()
+}
+
+/// Like [`cast_all`], but a value that would be rounded is an error.
+fn widen_all(operands: Vec<Expr>, ty: Type) -> Result<Vec<Expr>> {
+    let widen = |operand: Expr| match ty {
+        Type::Float if outdoes_floats(operand.ty) => {
+            Ok(Expr::over(Kind::Unrounded, ty, vec![operand]))
+        }
+        _ => operand.cast(ty),
+    };
+    operands.into_iter().map(widen).collect()
 }
 
 fn require_numbers(operation: Operation, operands: &[Expr]) -> Result<()> {
@@ -81,14 +93,14 @@ impl Expr {
             When => {
                 let condition = operands.remove(0).condition(name)?;
                 let (branches, ty) = adapt(name, operands)?;
-                let mut when = Self::over(kind, ty, cast_all(branches, ty)?);
+                let mut when = Self::over(kind, ty, widen_all(branches, ty)?);
                 when.operands.insert(0, condition);
                 when
             }
             Coalesce => {
                 let (operands, ty) = adapt(name, operands)?;
                 let nullable = operands.iter().all(|operand| operand.nullable);
-                Self { nullable, ..Self::over(kind, ty, cast_all(operands, ty)?) }
+                Self { nullable, ..Self::over(kind, ty, widen_all(operands, ty)?) }
             }
             Add | Sub if operands[0].ty.is_time() => time_arithmetic(operation, operands)?,
             Add | Sub | Mul | Mod => exact_arithmetic(operation, operands)?,
@@ -139,11 +151,7 @@ impl Expr {
         let values = values.into_iter().map(|value| value.rounded_to(guide));
         let (mut values, common) = adapt("in", std::iter::once(self).chain(values).collect())?;
         let subject = values.remove(0);
-        let subject = if subject.ty.is_integer() && common.is_float() {
-            subject
-        } else {
-            subject.cast(common)?
-        };
+        let subject = if subject.ty == Type::Null { subject.cast(common)? } else { subject };
         let set = ValueSet::new(&values, subject.ty);
         let nullable = subject.nullable || set.has_null;
         Ok(Self { nullable, ..Self::over(Kind::In(set), Type::Boolean, vec![subject]) })
@@ -168,12 +176,33 @@ fn comparable(name: &str, operands: Vec<Expr>) -> Result<Vec<Expr>> {
     let operands =
         operands.into_iter().zip(others).map(|(operand, other)| operand.rounded_to(other));
     let (operands, common) = adapt(name, operands.collect())?;
-    // A float cannot hold every bigint, so those two are compared as they are.
-    let keeps_its_type = |operand: &Expr| operand.ty == Type::BigInt && common.is_float();
+    // The others are compared as they are, since a cast could round them or overflow.
+    let casts_safely = |ty| ty == Type::Null || (common.is_float() && !outdoes_floats(ty));
     operands
         .into_iter()
-        .map(|operand| if keeps_its_type(&operand) { Ok(operand) } else { operand.cast(common) })
+        .map(|operand| if casts_safely(operand.ty) { operand.cast(common) } else { Ok(operand) })
         .collect()
+}
+
+/// Two join keys, in types that are encoded alike. A value that the other side cannot equal
+/// becomes null, and so matches nothing.
+pub fn comparable_keys(left: Expr, right: Expr) -> Result<(Expr, Expr)> {
+    let types = [left.ty, right.ty];
+    let common = match common_type(left.ty, right.ty) {
+        None => {
+            return Err(error!(Type, "join cannot match {left} with {right}; cast one of them"));
+        }
+        Some(_) if types.iter().all(|ty| ty.is_integer()) => return Ok((left, right)),
+        Some(Type::Float) => {
+            types.into_iter().find(|&ty| outdoes_floats(ty)).unwrap_or(Type::Float)
+        }
+        Some(common) => common,
+    };
+    let convert = |key: Expr| match key.ty {
+        ty if ty == common || ty == Type::Null || common.is_float() => key.cast(common),
+        _ => Ok(Expr { nullable: true, ..Expr::over(Kind::EqualOrNull, common, vec![key]) }),
+    };
+    Ok((convert(left)?, convert(right)?))
 }
 
 fn exact_arithmetic(operation: Operation, operands: Vec<Expr>) -> Result<Expr> {
@@ -202,7 +231,7 @@ fn exact_arithmetic(operation: Operation, operands: Vec<Expr>) -> Result<Expr> {
         }
         constant => constant.is_none(),
     };
-    let call = Expr::over(kind, ty, cast_all(operands, ty)?);
+    let call = Expr::over(kind, ty, widen_all(operands, ty)?);
     Ok(Expr { nullable: call.nullable || may_divide_by_zero, ..call })
 }
 

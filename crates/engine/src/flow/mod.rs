@@ -30,6 +30,11 @@ pub trait Source: Send {
     fn accept(&mut self, _screen: &Arc<dyn Screen>) -> bool {
         false
     }
+
+    /// The filters and projections that end this source, if any, for the next one to join.
+    fn chain(&mut self) -> Option<&mut crate::transform::Chain> {
+        None
+    }
 }
 
 #[async_trait]
