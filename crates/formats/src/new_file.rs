@@ -2,6 +2,7 @@
 
 use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
@@ -21,7 +22,7 @@ pub struct NewFile {
 
 impl NewFile {
     pub fn create(name: &str) -> Result<Self> {
-        let target = fs::canonicalize(name).unwrap_or_else(|_| name.into());
+        let target = follow_links(name.into()).map_err(|error| failed(name, error))?;
         let replaced = fs::metadata(&target).ok();
         let draft =
             draft_beside(&target, replaced.as_ref()).map_err(|error| failed(name, error))?;
@@ -53,6 +54,20 @@ impl Outlet for NewFile {
     }
 }
 
+/// Unlike `canonicalize` alone, it follows a link to a file that does not exist yet.
+fn follow_links(mut path: PathBuf) -> io::Result<PathBuf> {
+    loop {
+        match fs::canonicalize(&path) {
+            // A cycle of links is another error, so this ends.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(&path) {
+                Ok(link) => path.set_file_name(link),
+                Err(_) => return Ok(path),
+            },
+            outcome => return outcome,
+        }
+    }
+}
+
 fn draft_beside(target: &Path, replaced: Option<&Metadata>) -> io::Result<NamedTempFile> {
     if replaced.is_some_and(|replaced| !replaced.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
@@ -61,6 +76,10 @@ fn draft_beside(target: &Path, replaced: Option<&Metadata>) -> io::Result<NamedT
     let folder = target.parent().unwrap_or(target);
     let draft = tempfile::Builder::new().prefix(".spillway-").make_in(folder, create)?;
     if let Some(replaced) = replaced {
+        // Only root may give a file away, but others may still keep its group. Failing both, the
+        // file is the writer's, as a new one would be.
+        let give_to = |owner| fchown(draft.as_file(), owner, Some(replaced.gid()));
+        give_to(Some(replaced.uid())).or_else(|_| give_to(None)).ok();
         draft.as_file().set_permissions(replaced.permissions())?;
     }
     Ok(draft)
