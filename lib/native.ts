@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import { SpillwayError, type ErrorCode, type Place } from './errors.js';
-import type { Field } from './plan.js';
+import type { Field, Survey } from './plan.js';
 
 const require = createRequire(import.meta.url);
 
@@ -39,6 +39,7 @@ export type Description = { columns: Field[] | null } | { error: NativeError };
 /** `done` and `error` come last, after the job has released all it held, and then repeat. */
 export type JobEvent =
   | { schema: Field[] }
+  | { survey: Survey }
   | { input: number }
   | { output: number }
   | { grow: number }

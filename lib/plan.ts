@@ -101,13 +101,32 @@ export interface CsvOutput {
   delimiter: string;
   header: boolean;
   null: string;
+  names?: string[];
+}
+
+/** The cell that made an inferred column text. */
+export interface OddCell {
+  line: number;
+  text: string;
+}
+
+/** What a CSV file is like. `crates/formats/src/csv/survey.rs` has its twin. */
+export interface Survey {
+  delimiter: string;
+  header: string[];
+  names: string[];
+  inferred: (Omit<Field, 'type'> & {
+    type: TypeSpec | { kind: 'null' };
+    oddCell: OddCell | null;
+  })[];
 }
 
 /**
  * What a run is for: only its `schema` event, the count in `done`, frames of rows, or CSV.
  * `names` is `schema` without inference: it reads a header at most, and its types mean nothing.
  */
-export type Output = 'names' | 'schema' | 'count' | 'rows' | { csv: CsvOutput };
+export type Output =
+  'names' | 'schema' | 'count' | 'rows' | { csv: CsvOutput } | { survey: string[] };
 
 export interface Request {
   plan: Plan;

@@ -1,7 +1,7 @@
 import { columnsFrom, conditionFrom } from '../expression/callback.js';
 import type { Columns, Condition } from '../expression/expr.js';
 import * as check from '../options.js';
-import type { Field, JoinKind, Output, Plan, Step } from '../plan.js';
+import type { Field, JoinKind, Output, Plan, Step, Survey } from '../plan.js';
 import {
   writeCsv,
   type Destination,
@@ -175,6 +175,11 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
   /** The column names, in order. It reads no further than the first row of a file. */
   async columns(options?: RunOptions): Promise<string[]> {
     return (await this.#finish('columns', 'names', options)).fields.map(({ name }) => name);
+  }
+
+  /** @internal The layout of a CSV source with no schema, and the types of `columns`. */
+  async survey(columns: string[], options?: RunOptions): Promise<Survey> {
+    return (await this.#finish('survey', { survey: columns }, options)).survey!;
   }
 
   /** Writes CSV to a file, which appears only when it is complete, or to a Node or web stream. */

@@ -13,6 +13,8 @@ export interface WriteCsvOptions extends RunOptions {
   delimiter?: string;
   /** Whether the first row holds the column names, as by default. */
   header?: boolean;
+  /** What the header holds instead of the column names. These may be blank or repeated. */
+  names?: readonly string[];
   /** The text of a null, empty by default. */
   null?: string;
   /** Whether a stream is ended on success, as by default. */
@@ -39,6 +41,7 @@ export async function writeCsv(
   } = check.checkOptions('writeCsv', options, {
     delimiter: check.delimiter,
     header: check.boolean,
+    names: check.listOf(check.string),
     null: check.string,
     end: check.boolean,
     ...RUN_OPTIONS,
@@ -75,6 +78,7 @@ function resolveDestination(to: unknown, end: boolean): string | Sink {
     throw check.wrongType('the destination of writeCsv', 'a path or a writable stream', to);
   }
   const path = check.path(to, 'the destination of writeCsv');
+  if (String(to).endsWith('/')) throw ioError('write', String(to), 'it names a folder');
   if (/\.(?:gz|zst)$/i.test(path)) {
     throw new TypeError(`cannot write ${path}: compressed output is not supported yet`);
   }

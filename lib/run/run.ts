@@ -1,7 +1,7 @@
 import { ignore } from '../errors.js';
 import { toError, type Job, type JobEvent } from '../native.js';
 import * as check from '../options.js';
-import type { Field } from '../plan.js';
+import type { Field, Survey } from '../plan.js';
 import type { Inlet } from './inlet.js';
 import { timers } from './pacing.js';
 
@@ -42,6 +42,8 @@ const NO_BUFFER = Buffer.alloc(0);
 export class Run {
   /** The output's columns, once `read` has resolved. */
   fields: Field[] = [];
+  /** The answer of a run that asked for one. */
+  survey: Survey | undefined;
   /** The rows produced, once the job is done. */
   rows = 0;
   /** Whether the engine finished its work, even if the run was interrupted just after. */
@@ -139,6 +141,7 @@ export class Run {
       }
       if ('input' in event) this.#feed(event.input);
       else if ('grow' in event) buffer = this.#reserve(slot, event.grow);
+      else if ('survey' in event) this.survey = event.survey;
       else this.fields = event.schema;
     }
   }

@@ -15,6 +15,7 @@ use spillway_page::{Error, Field, Result};
 #[serde(rename_all = "lowercase")]
 pub enum Event {
     Schema(Vec<Field>),
+    Survey(spillway_formats::csv::Survey),
     /// This inlet wants a frame.
     Input(u32),
     /// This many bytes are in the listener's buffer.

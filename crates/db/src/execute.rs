@@ -11,6 +11,7 @@ use spillway_page::text::list;
 use spillway_page::{Field, Result, Type, error};
 
 use crate::exchange::{Event, Exchange};
+use crate::inferred_text;
 use crate::input::Input;
 use crate::plan::{self, Output, Request};
 use crate::planner::{self, Query};
@@ -26,6 +27,10 @@ pub async fn execute(
     for source in plan.sources() {
         inputs.push(Input::open(&context, source, &exchange).await?);
     }
+    if let (Output::Survey(wanted), [Input::Csv(file)]) = (&output, &mut inputs[..]) {
+        exchange.announce(Event::Survey(file.survey(&context, wanted).await?));
+        return Ok(0);
+    }
     let mut query = planner::resolve(&plan, &inputs.iter().map(Input::fields).collect::<Vec<_>>())?;
     // Made now, so that a path that cannot be written does not wait for a long sort to say so.
     let mut file = None;
@@ -38,11 +43,14 @@ pub async fn execute(
 
     let reads = planner::prune(&mut query);
     infer_types(&context, &mut inputs, reads, !matches!(output, Output::Schema)).await?;
-    let (physical, fields) =
-        planner::bind(&query, &inputs.iter().map(Input::readable).collect::<Vec<_>>())?;
+    let bound = planner::bind(&query, &inputs.iter().map(Input::readable).collect::<Vec<_>>());
+    let (physical, fields) = match bound {
+        Ok(bound) => bound,
+        Err(error) => return Err(inferred_text::explain(error, &context, &query, &inputs).await),
+    };
     let open = physical.open(context.clone(), inputs.into());
     match output {
-        Output::Names | Output::Schema => Ok(announce(&exchange, fields)),
+        Output::Names | Output::Schema | Output::Survey(_) => Ok(announce(&exchange, fields)),
         Output::Count => count(&context, open.await?).await,
         Output::Rows => {
             announce(&exchange, fields.clone());

@@ -3,6 +3,7 @@
 mod database;
 mod exchange;
 mod execute;
+mod inferred_text;
 mod input;
 mod plan;
 mod planner;

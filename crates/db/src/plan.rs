@@ -26,6 +26,8 @@ pub struct Request {
 pub enum Output {
     Names,
     Schema,
+    /// What the source, a CSV file, is like, with the types of these columns.
+    Survey(Vec<String>),
     Count,
     Rows,
     Csv {

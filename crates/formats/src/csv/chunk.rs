@@ -4,6 +4,7 @@ use futures_lite::future::yield_now;
 use spillway_engine::Sizes;
 use spillway_page::{Buffer, Error, Result, error};
 
+use super::delimiter::SAMPLE_BYTES;
 use super::is_line_break;
 use super::structure::{Scanner, Structure};
 use crate::input_file::InputFile;
@@ -44,6 +45,20 @@ impl Chunker {
         text.truncate(whole_len);
         let end = Place { offset, line: start.line + lines };
         Ok((whole_len > 0).then_some(Chunk { text, structure, start, end }))
+    }
+
+    /// A few rows from `start`, or `None` at the end of the file.
+    pub async fn next(&self, start: Place, sizes: Sizes) -> Result<Option<Chunk>> {
+        if start.offset >= self.file.len {
+            return Ok(None);
+        }
+        let mut len = SAMPLE_BYTES;
+        loop {
+            match self.read(start, len)? {
+                None => len = self.measure_row(start, sizes).await?,
+                chunk => return Ok(chunk),
+            }
+        }
     }
 
     /// A length that is enough to read the row at `start`, which is not held while it is measured.

@@ -1,14 +1,17 @@
 //! A CSV file whose header has been read.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Deserialize;
 use spillway_engine::{Context, Source};
-use spillway_page::{Field, Result, Type, error};
+use spillway_page::{Error, Field, Result, Type, error};
 
 use super::chunk::{Chunker, Place};
 use super::delimiter::{self, SAMPLE_BYTES};
+use super::names::Names;
 use super::scan::{Scan, Shared};
+use super::survey::{Inferred, OddCell, Survey, find_odd_cell};
 use super::{header, infer};
 use crate::input_file::InputFile;
 
@@ -38,43 +41,40 @@ impl CsvFile {
     pub async fn open(context: &Context, options: &CsvOptions) -> Result<Self> {
         let file = InputFile::open(&options.path)?;
         let top = header::skip_preamble(&file, options.skip).await?;
+        let given = options.columns.as_deref();
+        let in_file = |error: Error| error.in_file(&options.path);
         let delimiter = match options.delimiter {
             Some(delimiter) => delimiter as u8,
-            None => delimiter::detect(file.read(top.offset, SAMPLE_BYTES)?)?,
+            None => delimiter::detect(file.read(top.offset, SAMPLE_BYTES)?, options.header, given)
+                .map_err(in_file)?,
         };
         let mut chunker = Chunker { file, delimiter, skips_blank_lines: true };
-        let given = options.columns.as_deref();
         let (names, start) = match (header::first_row(&chunker, top, context.sizes).await?, given) {
-            (Some((mut names, after)), _) if options.header => {
-                header::name_blanks(&mut names);
-                (names, after)
+            (Some((cells, after)), _) if options.header => {
+                if given.is_none() {
+                    header::refuse_title(&chunker, &cells, after, context.sizes).await?;
+                }
+                (Names::of_header(cells), after)
             }
-            (Some((cells, _)), _) => ((0..cells.len()).map(header::numbered).collect(), top),
-            (None, Some(fields)) => {
-                let end = Place { offset: chunker.file.len, ..top };
-                (
-                    fields.iter().map(|field| field.name.clone()).collect(),
-                    if options.header { end } else { top },
-                )
+            (Some((cells, _)), _) => (Names::numbered(cells.len()), top),
+            (None, Some(fields)) if !options.header => {
+                (Names::of_header(fields.iter().map(|field| field.name.clone()).collect()), top)
             }
-            (None, None) => {
-                return Err(error!(BadInput, "the file is empty, so it has no columns")
-                    .in_file(&options.path));
+            (None, _) => {
+                let extent = if options.skip > 0 { " after the lines of skip" } else { "" };
+                let cause = error!(BadInput, "the file is empty{extent}, so it has no columns");
+                return Err(in_file(cause));
             }
         };
-        chunker.skips_blank_lines = names.len() > 1;
+        chunker.skips_blank_lines = names.unique.len() > 1;
 
         let text = |name: &String| Field { name: name.clone(), ty: Type::String, nullable: true };
-        let fields = given.map_or_else(|| names.iter().map(text).collect(), <[_]>::to_vec);
-        let columns = if options.header {
-            header::find_columns(&names, fields.iter().map(|field| &field.name[..]))
-        } else if let Some(extra) = fields.get(names.len()) {
-            Err(error!(SchemaMismatch, "the file has only {} columns", names.len())
-                .in_column(&extra.name))
-        } else {
-            Ok((0..fields.len()).collect())
+        let fields = given.map_or_else(|| names.offered().map(text).collect(), <[_]>::to_vec);
+        let columns = match given {
+            None => (0..fields.len()).collect(),
+            Some(fields) if options.header => names.bind_by_name(fields).map_err(in_file)?,
+            Some(fields) => names.bind_by_position(fields).map_err(in_file)?,
         };
-        let columns = columns.map_err(|error| error.in_file(&options.path))?;
         let nulls = options.nulls.iter().filter(|text| !text.is_empty()).cloned().collect();
         Ok(Self {
             shared: Arc::new(Shared { chunker, names, nulls }),
@@ -103,7 +103,7 @@ impl CsvFile {
 
     /// The names of all the file's columns.
     pub fn names(&self) -> &[String] {
-        &self.shared.names
+        &self.shared.names.unique
     }
 
     /// The names of the columns that the schema leaves out.
@@ -114,6 +114,10 @@ impl CsvFile {
 
     /// Reads the whole file, to give the `wanted` fields the types that keep all their values.
     pub async fn infer(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()> {
+        for &field in wanted {
+            let unrepeated = self.shared.names.require_unrepeated(self.columns[field]);
+            unrepeated.map_err(|error| error.in_file(self.path()))?;
+        }
         let texts = Box::new(Scan { counts_rows: false, ..self.new_scan(wanted) });
         for (&field, (ty, nullable)) in
             wanted.iter().zip(infer::types(context, texts, wanted.len()).await?)
@@ -121,6 +125,32 @@ impl CsvFile {
             (self.fields[field].ty, self.fields[field].nullable) = (ty, nullable);
         }
         Ok(())
+    }
+
+    /// The cell that made an inferred field text, if it is text.
+    pub async fn odd_cell(&self, context: &Context, field: usize) -> Result<Option<OddCell>> {
+        if self.fields[field].ty != Type::String {
+            return Ok(None);
+        }
+        find_odd_cell(&self.shared, self.start, self.columns[field], context.sizes).await
+    }
+
+    /// Describes a file that has no schema, and infers the fields that are named in `wanted`.
+    pub async fn survey(&mut self, context: &Arc<Context>, wanted: &[String]) -> Result<Survey> {
+        let is_wanted = |&field: &usize| wanted.contains(&self.fields[field].name);
+        let wanted: Vec<_> = (0..self.fields.len()).filter(is_wanted).collect();
+        if !wanted.is_empty() {
+            context.progress.total_bytes.fetch_add(self.bytes(), Relaxed);
+            self.infer(context, &wanted).await?;
+        }
+        let mut inferred = Vec::new();
+        for field in wanted {
+            let odd_cell = self.odd_cell(context, field).await?;
+            inferred.push(Inferred { field: self.fields[field].clone(), odd_cell });
+        }
+        let Shared { chunker, names, .. } = &*self.shared;
+        let (header, names) = (names.written.clone(), names.unique.clone());
+        Ok(Survey { delimiter: chunker.delimiter.into(), header, names, inferred })
     }
 
     /// A source of the `wanted` fields.

@@ -1,7 +1,5 @@
 //! What comes before a file's rows: a byte-order mark, lines to skip, and the column names.
 
-use std::collections::HashMap;
-
 use futures_lite::future::yield_now;
 use spillway_engine::Sizes;
 use spillway_page::{Result, error};
@@ -9,6 +7,7 @@ use spillway_page::{Result, error};
 use super::cells::Cells;
 use super::chunk::{Chunker, Place, count_lines, rows_of};
 use super::delimiter::SAMPLE_BYTES;
+use super::infer::is_text;
 use crate::input_file::InputFile;
 
 const MAX_COLUMNS: usize = 10_000;
@@ -49,12 +48,7 @@ pub async fn first_row(
     mut place: Place,
     sizes: Sizes,
 ) -> Result<Option<(Vec<String>, Place)>> {
-    let mut len = SAMPLE_BYTES;
-    while place.offset < chunker.file.len {
-        let Some(mut chunk) = chunker.read(place, len)? else {
-            len = chunker.measure_row(place, sizes).await?;
-            continue;
-        };
+    while let Some(mut chunk) = chunker.next(place, sizes).await? {
         let Some((end, width)) = rows_of(&chunk.text, &chunk.structure).next() else {
             place = chunk.end;
             yield_now().await;
@@ -87,36 +81,36 @@ fn name_in(cells: &Cells, column: usize) -> Result<String> {
     Ok(String::from_utf8_lossy(name).into())
 }
 
-pub fn numbered(column: usize) -> String {
-    format!("column{}", column + 1)
-}
-
-/// Numbers all but the first of the nameless columns, which a spreadsheet leaves at the right.
-pub fn name_blanks(names: &mut [String]) {
-    let blanks = names.iter_mut().enumerate().filter(|(_, name)| name.is_empty());
-    blanks.skip(1).for_each(|(column, name)| *name = numbered(column));
-}
-
-/// The column that has each wanted name, exactly or else in another letter case.
-pub fn find_columns<'a>(
-    names: &[String],
-    wanted: impl Iterator<Item = &'a str>,
-) -> Result<Vec<usize>> {
-    let (mut exact, mut folded) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-    let fold = |name: &str| name.trim().to_lowercase();
-    for (column, name) in names.iter().enumerate() {
-        exact.entry(&name[..]).or_default().push(column);
-        folded.entry(fold(name)).or_default().push(column);
+/// Refuses a header that is a title, or the upper of two header rows, which a spreadsheet pads to
+/// the table's width. It is mostly blank, and the first row after it that is not has only names.
+pub async fn refuse_title(
+    chunker: &Chunker,
+    header: &[String],
+    mut after: Place,
+    sizes: Sizes,
+) -> Result<()> {
+    const MAX_TITLE_ROWS: usize = 10;
+    let is_sparse =
+        |row: &[String]| 2 * row.iter().filter(|cell| cell.is_empty()).count() >= row.len();
+    // Headers, too, may have a blank over the rows' labels, or a few after their last name.
+    let leading_names = header.iter().take_while(|cell| !cell.is_empty()).count();
+    let is_usual = !header[1..].iter().any(String::is_empty)
+        || (leading_names > 1 && 2 * leading_names >= header.len());
+    if is_usual || !is_sparse(header) {
+        return Ok(());
     }
-    let find = |name| match exact.get(name).or_else(|| folded.get(&fold(name))).map(Vec::as_slice) {
-        Some(&[column]) => Ok(column),
-        Some(_) => Err(error!(BadInput, "the header has this name more than once").in_column(name)),
-        None => {
-            let names = spillway_page::text::list(names);
-            let hint = "if that is a title above the header, set skip to pass over it";
-            Err(error!(SchemaMismatch, "the header has no such column, only {names}; {hint}")
-                .in_column(name))
+    for _ in 0..MAX_TITLE_ROWS {
+        // A faulty row is left for the scan, which reports it only if it is reached.
+        let Ok(Some((row, next))) = first_row(chunker, after, sizes).await else { break };
+        if row.len() == header.len() && row.iter().all(|cell| is_text(cell.as_bytes())) {
+            let lines = next.line - 2;
+            let cause = "the first row is mostly blank, and this one looks like the header";
+            let error = error!(BadInput, "{cause}; if so, set skip to {lines}");
+            return Err(error.in_file(&chunker.file.path).at_line(lines + 1));
+        } else if !is_sparse(&row) {
+            break;
         }
-    };
-    wanted.map(find).collect()
+        after = next;
+    }
+    Ok(())
 }

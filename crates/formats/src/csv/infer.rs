@@ -68,27 +68,50 @@ struct Standing(Vec<AtomicU16>);
 impl Sink for Standing {
     async fn push(&self, _: &Morsel, batch: Batch) -> Result<()> {
         for (claims, column) in self.0.iter().zip(&batch.columns) {
-            claims.fetch_and(test_claims(claims.load(Relaxed), column), Relaxed);
+            let mut evidence = Evidence(claims.load(Relaxed));
+            evidence.weigh(column);
+            claims.fetch_and(evidence.0, Relaxed);
         }
         Ok(())
     }
 }
 
-fn test_claims(mut claims: Claims, column: &Column) -> Claims {
-    let (texts, nulls) = (column.texts(), column.null_flags());
-    let data = texts.data.padded();
-    if column.nulls.is_some() {
-        claims &= !(NO_NULL | NO_BLANK);
+/// The claims about a column that its cells so far have left standing.
+pub struct Evidence(Claims);
+
+impl Default for Evidence {
+    fn default() -> Self {
+        Self(Claims::MAX)
     }
-    for (row, &span) in texts.spans.iter().enumerate() {
-        if claims & ANY_TYPE == 0 {
-            break;
-        } else if !nulls.at(row) {
-            claims &= short_number(claims, data, span)
-                .unwrap_or_else(|| allowed_by(claims, data[span.range()].trim_ascii()));
+}
+
+impl Evidence {
+    /// Takes in more cells, and gives the row at which the column can only be text, if any.
+    pub fn weigh(&mut self, column: &Column) -> Option<usize> {
+        let (texts, nulls) = (column.texts(), column.null_flags());
+        let (data, mut claims) = (texts.data.padded(), self.0);
+        if column.nulls.is_some() {
+            claims &= !(NO_NULL | NO_BLANK);
         }
+        let mut last_straw = None;
+        for (row, &span) in texts.spans.iter().enumerate() {
+            if !nulls.at(row) {
+                claims &= short_number(claims, data, span)
+                    .unwrap_or_else(|| allowed_by(claims, data[span.range()].trim_ascii()));
+            }
+            if claims & ANY_TYPE == 0 {
+                last_straw = Some(row);
+                break;
+            }
+        }
+        self.0 = claims;
+        last_straw
     }
-    claims
+}
+
+/// Whether a cell is neither blank nor a value of another type.
+pub fn is_text(cell: &[u8]) -> bool {
+    allowed_by(Claims::MAX, cell) & ANY_TYPE == 0
 }
 
 /// The usual case of [`allowed_by`].

@@ -10,13 +10,16 @@ mod delimiter;
 mod file;
 mod header;
 mod infer;
+mod names;
 mod scan;
 mod structure;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod writer;
 
 pub use file::{CsvFile, CsvOptions};
+pub use survey::{OddCell, Survey};
 pub use writer::{CsvEncoder, CsvStyle};
 
 const QUOTE: u8 = b'"';

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
+use spillway_engine::expr::first_fault;
 use spillway_engine::{Morsel, Producer, Screen, Sink, Source, Stage};
 use spillway_page::record::Rows;
 use spillway_page::text::{Misfit, parse_column};
@@ -11,13 +12,34 @@ use spillway_page::{Batch, Buffer, Column, Field, Result, Span, Texts, Type, err
 
 use super::cells::{Cells, Fault};
 use super::chunk::{Chunk, Chunker, Place};
+use super::names::Names;
 
 /// What all passes over a file share.
 pub struct Shared {
     pub chunker: Chunker,
-    pub names: Vec<String>,
+    pub names: Names,
     /// The unquoted cells that mean null, besides the empty one.
     pub nulls: Vec<String>,
+}
+
+impl Shared {
+    pub fn find_nulls(&self, cells: &Cells, texts: Texts) -> Result<Column> {
+        let words = &self.nulls;
+        let is_word =
+            |span: Span| words.iter().any(|word| word.as_bytes() == &texts.data[span.range()]);
+        let is_null =
+            |&span: &Span| u8::from(((span.len == 0) | is_word(span)) & !cells.is_quoted(span));
+        let nulls = Buffer::collect(texts.spans.iter().map(is_null))?;
+        if words.is_empty() {
+            return Ok(Column::with_flags(texts, nulls));
+        }
+        let spans = texts
+            .spans
+            .iter()
+            .zip(nulls.iter())
+            .map(|(&span, &null)| if null == 0 { span } else { Span::default() });
+        Ok(Column::with_flags(Texts::new(Buffer::collect(spans)?, texts.data), nulls))
+    }
 }
 
 pub struct Scan {
@@ -75,7 +97,7 @@ impl Producer for Scanning {
 
     /// The rows before a fault go on first, since a `limit` may want no others.
     async fn process(&self, chunk: Chunk, morsel: &Morsel) -> Result<()> {
-        let Shared { chunker, names, .. } = &*self.scan.shared;
+        let Shared { chunker, names: Names { unique: names, .. }, .. } = &*self.scan.shared;
         let mut cells = Cells::new(chunk, names.len())?;
         let batch = loop {
             match self.scan.decode(&cells, morsel)? {
@@ -111,6 +133,11 @@ struct Survivors {
 }
 
 impl Survivors {
+    /// Which row of the chunk a survivor is.
+    fn row_of(&self, survivor: usize) -> usize {
+        self.rows.as_ref().map_or(survivor, |rows| rows[survivor] as usize)
+    }
+
     fn keep(&mut self, passing: Buffer<u32>) -> Result<()> {
         for column in self.parsed.iter_mut().flatten() {
             *column = column.take(&passing)?;
@@ -133,7 +160,14 @@ impl Scan {
                     Ok(batch) => batch,
                     misfit => return Ok(misfit),
                 };
-            let passing = screen.passing(morsel, &batch)?;
+            let passing = match screen.passing(morsel, &batch) {
+                Ok(passing) => passing,
+                Err(error) => {
+                    let test = |rows| screen.passing(morsel, &rows);
+                    let (row, error) = first_fault(&batch, error, test)?;
+                    return Ok(Err((survivors.row_of(row), Fault { column: None, error })));
+                }
+            };
             if passing.is_empty() {
                 return Ok(Ok(Batch { rows: 0, columns: Vec::new() }));
             } else if passing.len() < batch.rows {
@@ -160,7 +194,7 @@ impl Scan {
             match parsed {
                 Ok(parsed) => columns.push(survivors.parsed[output].insert(parsed).clone()),
                 Err(Misfit { row, error }) => {
-                    let row = rows.map_or(row, |rows| rows[row] as usize);
+                    let row = survivors.row_of(row);
                     return Ok(Err((row, Fault { column: Some(*column), error })));
                 }
             }
@@ -181,8 +215,11 @@ impl Scan {
             Type::String | Type::Bytes => field.nullable,
             _ => !self.shared.nulls.is_empty(),
         };
-        let texts =
-            if has_nulls { self.find_nulls(cells, texts)? } else { Column::new(texts, None) };
+        let texts = if has_nulls {
+            self.shared.find_nulls(cells, texts)?
+        } else {
+            Column::new(texts, None)
+        };
         Ok(parse_column(&texts, field.ty)?.and_then(|parsed| match parsed.first_null() {
             Some(row) if !field.nullable => Err(Misfit {
                 row,
@@ -193,23 +230,5 @@ impl Scan {
             }),
             _ => Ok(parsed),
         }))
-    }
-
-    fn find_nulls(&self, cells: &Cells, texts: Texts) -> Result<Column> {
-        let words = &self.shared.nulls;
-        let is_word =
-            |span: Span| words.iter().any(|word| word.as_bytes() == &texts.data[span.range()]);
-        let is_null =
-            |&span: &Span| u8::from(((span.len == 0) | is_word(span)) & !cells.is_quoted(span));
-        let nulls = Buffer::collect(texts.spans.iter().map(is_null))?;
-        if words.is_empty() {
-            return Ok(Column::with_flags(texts, nulls));
-        }
-        let spans = texts
-            .spans
-            .iter()
-            .zip(nulls.iter())
-            .map(|(&span, &null)| if null == 0 { span } else { Span::default() });
-        Ok(Column::with_flags(Texts::new(Buffer::collect(spans)?, texts.data), nulls))
     }
 }

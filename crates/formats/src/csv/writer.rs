@@ -20,6 +20,8 @@ pub struct CsvStyle {
     pub delimiter: char,
     pub header: bool,
     pub null: String,
+    /// What the header has instead of the fields' names.
+    pub names: Option<Vec<String>>,
 }
 
 pub struct CsvEncoder {
@@ -31,6 +33,15 @@ pub struct CsvEncoder {
     scalars_may_clash: bool,
 }
 
+/// What is quoted beyond what must be, for the sake of a reader that is not told the layout.
+#[derive(Clone, Copy, PartialEq)]
+enum Caution {
+    None,
+    OtherDelimiters,
+    /// Also spaces around a cell, which a reader trims from a name.
+    OtherDelimitersAndPadding,
+}
+
 enum Cells<'a> {
     Scalars(Scalars<'a>),
     /// The spans, and the padded bytes.
@@ -38,7 +49,7 @@ enum Cells<'a> {
 }
 
 impl CsvEncoder {
-    pub fn new(fields: Vec<Field>, style: CsvStyle) -> Result<Self> {
+    pub fn new(mut fields: Vec<Field>, style: CsvStyle) -> Result<Self> {
         let (delimiter, null) = (style.delimiter as u8, style.null.into_bytes());
         if null.iter().any(|&byte| byte == delimiter || byte == QUOTE || is_line_break(byte)) {
             return Err(error!(
@@ -46,13 +57,24 @@ impl CsvEncoder {
                 "the option \"null\" cannot hold the delimiter, a quote or a line break"
             ));
         }
+        if let Some(names) = style.names {
+            let (found, wanted) = (names.len(), fields.len());
+            if found != wanted {
+                return Err(error!(Range, "the option \"names\" has {found} for {wanted} columns"));
+            }
+            fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name);
+        }
         let scalars_may_clash =
             !null.is_empty() || delimiter.is_ascii_alphanumeric() || b"+-.:".contains(&delimiter);
         Ok(Self { fields, header: style.header, delimiter, null, scalars_may_clash })
     }
 
-    /// `is_telling` marks rows from which a reader would find the delimiter.
-    fn encode_rows(&self, batch: &Batch, types: &[Type], is_telling: bool) -> Result<Buffer<u8>> {
+    fn has_other_delimiter(&self, text: &[u8]) -> bool {
+        let is_in_text = |&other: &u8| memchr::memchr(other, text).is_some();
+        USUAL_DELIMITERS.iter().filter(|&&other| other != self.delimiter).any(is_in_text)
+    }
+
+    fn encode_rows(&self, batch: &Batch, types: &[Type], caution: Caution) -> Result<Buffer<u8>> {
         let columns = batch.columns.iter().zip(types).map(|(column, &ty)| {
             let texts = || Cells::Texts(&column.texts().spans, column.texts().data.padded());
             (Scalars::of(column, ty).map_or_else(texts, Cells::Scalars), column.null_flags())
@@ -66,7 +88,7 @@ impl CsvEncoder {
         }
         let mut out =
             Buffer::with_capacity(if batch.rows > 1 { usual_len } else { 0 } + longest_row)?;
-        let rows = Rows { encoder: self, columns, count: batch.rows, longest_row, is_telling };
+        let rows = Rows { encoder: self, columns, count: batch.rows, longest_row, caution };
         dispatch!(Level::new(), simd => rows.put(simd, &mut out))?;
         Ok(out)
     }
@@ -80,10 +102,13 @@ impl Encoder for CsvEncoder {
         let name = |field: &Field| {
             let mut texts = TextsBuilder::with_capacity(1, field.name.len())?;
             texts.push(field.name.as_bytes())?;
-            Ok(Column::new(texts.finish(), None))
+            // Among others, a missing name needs no quotes to be seen.
+            let is_bare = field.name.is_empty() && self.null.is_empty() && self.fields.len() > 1;
+            Ok(Column::with_flags(texts.finish(), Buffer::filled(is_bare.into(), 1)?))
         };
         let columns = self.fields.iter().map(name).collect::<Result<_>>()?;
-        self.encode_rows(&Batch { rows: 1, columns }, &vec![Type::String; self.fields.len()], true)
+        let types = vec![Type::String; self.fields.len()];
+        self.encode_rows(&Batch { rows: 1, columns }, &types, Caution::OtherDelimitersAndPadding)
     }
 
     fn encode(&self, mut batch: Batch) -> Result<Buffer<u8>> {
@@ -93,7 +118,17 @@ impl Encoder for CsvEncoder {
                 *column = format_column(column, std::mem::replace(ty, Type::String))?;
             }
         }
-        self.encode_rows(&batch, &types, types.len() == 1)
+        if types.len() == 1 {
+            return self.encode_rows(&batch, &types, Caution::OtherDelimitersAndPadding);
+        }
+        // A header shows the delimiter. Without one any row may be the first, and so has to; but
+        // few hold another delimiter, and searching the text is faster than searching each cell.
+        let text = self.encode_rows(&batch, &types, Caution::None)?;
+        if self.header || !self.has_other_delimiter(&text) {
+            return Ok(text);
+        }
+        drop(text);
+        self.encode_rows(&batch, &types, Caution::OtherDelimiters)
     }
 }
 
@@ -121,7 +156,7 @@ struct Rows<'a> {
     columns: Vec<(Cells<'a>, NullFlags<'a>)>,
     count: usize,
     longest_row: usize,
-    is_telling: bool,
+    caution: Caution,
 }
 
 impl Rows<'_> {
@@ -170,7 +205,7 @@ impl Rows<'_> {
                 break done >= len;
             }
         };
-        let may_mislead = self.is_telling
+        let may_mislead = self.caution != Caution::None
             || len == 0
             || len == self.encoder.null.len()
             || padded[start] == BYTE_ORDER_MARK[0];
@@ -185,11 +220,11 @@ impl Rows<'_> {
     #[cold]
     fn misleads(&self, text: &[u8]) -> bool {
         let is_padded = text.trim_ascii().len() < text.len();
-        let has_other_delimiter = || text.iter().any(|byte| USUAL_DELIMITERS.contains(byte));
         text.is_empty()
             || text == self.encoder.null
             || text.starts_with(BYTE_ORDER_MARK)
-            || (self.is_telling && (is_padded || has_other_delimiter()))
+            || (self.caution == Caution::OtherDelimitersAndPadding && is_padded)
+            || (self.caution != Caution::None && self.encoder.has_other_delimiter(text))
     }
 }
 
