@@ -1,39 +1,16 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import test from 'ava';
+import {
+  assertPrints,
+  assertPrintsInAnyOrder,
+  assertRefuses,
+  lines,
+  spillway,
+  start,
+} from './support/cli.js';
 import { filesBeside, newFile, newFolder, newPath } from './support/files.js';
-
-const MAIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-
-const lines = (...rows) => rows.map((row) => `${row}\n`).join('');
-
-function start(args) {
-  const child = spawn(process.execPath, [MAIN, ...args]);
-  const exited = Promise.all([once(child, 'close'), text(child.stderr)]);
-  return { child, outcome: exited.then(([[code], stderr]) => ({ code, stderr })) };
-}
-
-async function spillway(args, input) {
-  const { child, outcome } = start(args);
-  child.stdin.end(input);
-  return { stdout: await text(child.stdout), ...(await outcome) };
-}
-
-async function assertPrints(t, args, expected, input) {
-  t.deepEqual(await spillway(args, input), { code: 0, stderr: '', stdout: lines(...expected) });
-}
-
-/** Joins and groups give their rows in no set order. */
-async function assertPrintsInAnyOrder(t, args, [header, ...rows]) {
-  const { stdout, ...outcome } = await spillway(args);
-  const [actualHeader, ...actualRows] = stdout.trimEnd().split('\n');
-  t.deepEqual(outcome, { code: 0, stderr: '' });
-  t.deepEqual([actualHeader, actualRows.sort()], [header, rows.sort()]);
-}
 
 const shuffledIds = (count) => Array.from({ length: count }, (_, i) => (i * 7919) % count);
 const paddedRows = (ids) => `id,padding\n${ids.map((id) => `${id},${'x'.repeat(60)}\n`).join('')}`;
@@ -177,12 +154,8 @@ for (const [mistake, args, exitCode, message] of [
   ['a clash of names', ['join', left, left, '--on', 'id'], 2, /suffix/],
   ['another format', ['sort', prices, '--by', 'price', '-o', newPath('a.parquet')], 2, /CSV/],
 ]) {
-  test(`${mistake} is one line on standard error`, async (t) => {
-    const { code, stdout, stderr } = await spillway(args);
-    t.deepEqual({ code, stdout }, { code: exitCode, stdout: '' });
-    t.regex(stderr, /^spillway: .*\n$/);
-    t.regex(stderr, message);
-  });
+  test(`${mistake} is one line on standard error`, (t) =>
+    assertRefuses(t, args, message, exitCode));
 }
 
 test('--help shows examples', async (t) => {

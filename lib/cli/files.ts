@@ -1,13 +1,21 @@
-import { createReadStream, createWriteStream, statSync } from 'node:fs';
+import { createReadStream, createWriteStream, fstatSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Query, RunOptions, Schema, UnknownSchema } from '../index.js';
+import type { CsvOptions, Query, RunOptions, UnknownSchema } from '../index.js';
 import type { FileFlags } from './flags.js';
+import { Input } from './input.js';
 import { withProgress } from './progress.js';
 import { inSession, type Session } from './session.js';
 
 /** The command line learns its columns at run time. */
 export type AnyQuery = Query<UnknownSchema>;
+
+/** What a command writes. */
+export interface Result {
+  rows: AnyQuery;
+  /** The header's text for each column that goes by another name in `rows`. */
+  titles: ReadonlyMap<string, string>;
+}
 
 const STANDARD_STREAM = '-';
 const UNSUPPORTED_FORMAT = /\.(?:parquet|arrow|ndjson|jsonl)$/i;
@@ -15,10 +23,10 @@ const UNSUPPORTED_FORMAT = /\.(?:parquet|arrow|ndjson|jsonl)$/i;
 /** Runs a command that makes a query of its inputs, and writes the result. */
 export function transform(
   flags: FileFlags,
-  inputs: string[],
-  build: (files: Files) => Promise<AnyQuery>,
+  names: string[],
+  build: (files: Files, inputs: Input[]) => Promise<Result>,
 ): Promise<void> {
-  const unsupported = [...inputs, flags.output].find(
+  const unsupported = [...names, flags.output].find(
     (name) => name && UNSUPPORTED_FORMAT.test(name),
   );
   if (unsupported) throw new TypeError(`${unsupported}: only CSV is supported so far`);
@@ -26,8 +34,8 @@ export function transform(
   return inSession(flags, async (session) => {
     const files = new Files(session, flags);
     try {
-      await files.spool(inputs);
-      await files.write(await build(files), inputs[0]!);
+      const inputs = await files.open(names);
+      await files.write(await build(files, inputs), inputs);
     } catch (error) {
       if (error instanceof Error) files.restoreNames(error);
       throw error;
@@ -47,43 +55,54 @@ export class Files {
     this.flags = flags;
   }
 
-  /** Copies pipes to files, since an input is read once for its types and again for its rows. */
-  async spool(inputs: string[]): Promise<void> {
-    for (const input of new Set(inputs.filter(isPipe))) {
-      const copy = await this.#session.scratchFile(`input-${this.#copies.size}`);
-      const source = isStandardInput(input) ? process.stdin : createReadStream(input);
-      await pipeline(source, createWriteStream(copy), { signal: this.#session.signal });
-      this.#copies.set(input, copy);
+  /** Aborts on Ctrl-C. */
+  get signal(): AbortSignal {
+    return this.#session.signal;
+  }
+
+  /** Reads the inputs' headers, and refuses the flags that do not suit them. */
+  async open(names: string[]): Promise<Input[]> {
+    if (this.flags.skip && names.some((name) => this.#overwrites(name))) {
+      throw new TypeError('writing over an input would lose the lines that --skip passes over');
     }
+    await this.#spool(names);
+    const inputs: Input[] = [];
+    for (const name of names) {
+      inputs.push(new Input(this, name, await this.csv(name).survey([], { signal: this.signal })));
+    }
+    for (const column of this.flags.type?.keys() ?? []) {
+      if (inputs.some((input) => input.columns.includes(column))) continue;
+      throw new TypeError(`--type names ${JSON.stringify(column)}, which is not a column`);
+    }
+    return inputs;
   }
 
-  /** An input with inferred types, in which each `--null` text is null. */
-  values(input: string): AnyQuery {
-    return this.#csv(input, { nulls: this.flags.null });
+  /** An input, laid out as the flags say. */
+  csv(input: string, options?: CsvOptions<UnknownSchema>): AnyQuery {
+    const { delimiter, header, skip } = this.flags;
+    return this.#session.db.csv(this.pathOf(input), { delimiter, header, skip, ...options });
   }
 
-  /** An input with the given types, in which only an empty cell is null. */
-  cells(input: string, schema: Schema): AnyQuery {
-    return this.#csv(input, { schema: schema as UnknownSchema });
+  pathOf(input: string): string {
+    return this.#copies.get(input) ?? input;
   }
 
   /** Runs long work, which Ctrl-C cancels. */
   track<T>(label: string, work: (options: RunOptions) => Promise<T>): Promise<T> {
-    const { signal } = this.#session;
+    const { signal } = this;
     // A bar would garble rows that go to the same terminal.
     const isSilent = this.flags.quiet || (this.#output === undefined && process.stdout.isTTY);
     return isSilent ? work({ signal }) : withProgress(label, signal, work);
   }
 
-  async write(query: AnyQuery, firstInput: string): Promise<void> {
-    const { outputDelimiter, delimiter, header } = this.flags;
-    const implied =
-      this.#output === undefined
-        ? (delimiter ?? delimiterOf(firstInput))
-        : (delimiterOf(this.#output) ?? delimiter);
-    const format = { delimiter: outputDelimiter ?? implied, header };
+  async write({ rows, titles }: Result, inputs: Input[]): Promise<void> {
+    const format = {
+      delimiter: this.flags.outputDelimiter ?? this.#impliedDelimiter(inputs),
+      header: this.flags.header,
+      names: (await rows.columns()).map((column) => titles.get(column) ?? column),
+    };
     await this.track('Running', (options) =>
-      query.writeCsv(this.#output ?? process.stdout, { ...format, ...options }),
+      rows.writeCsv(this.#output ?? process.stdout, { ...format, ...options }),
     );
   }
 
@@ -99,10 +118,29 @@ export class Files {
     return this.flags.output === STANDARD_STREAM ? undefined : this.flags.output;
   }
 
-  #csv(input: string, options: { schema?: UnknownSchema; nulls?: string[] }): AnyQuery {
-    const { delimiter, header, skip } = this.flags;
-    const path = this.#copies.get(input) ?? input;
-    return this.#session.db.csv(path, { delimiter, header, skip, ...options });
+  /** Copies pipes to files, since an input is read once for its types and again for its rows. */
+  async #spool(inputs: string[]): Promise<void> {
+    for (const input of new Set(inputs.filter(isPipe))) {
+      const copy = await this.#session.scratchFile(`input-${this.#copies.size}`);
+      const source = isStandardInput(input) ? process.stdin : createReadStream(input);
+      await pipeline(source, createWriteStream(copy), { signal: this.signal });
+      this.#copies.set(input, copy);
+    }
+  }
+
+  #impliedDelimiter(inputs: Input[]): string | undefined {
+    const { delimiter } = this.flags;
+    if (this.#output === undefined) return delimiter ?? delimiterOf(inputs[0]!.name);
+    const rewritten = inputs.find(({ name }) => this.#overwrites(name));
+    return rewritten?.delimiter ?? delimiterOf(this.#output) ?? delimiter;
+  }
+
+  #overwrites(input: string): boolean {
+    const identify = (path: string) => statSync(path, { throwIfNoEntry: false });
+    const written = this.#output === undefined ? undefined : identify(this.#output);
+    if (!written?.isFile()) return false;
+    const read = isStandardInput(input) ? fstatSync(process.stdin.fd) : identify(input);
+    return read?.dev === written.dev && read.ino === written.ino;
   }
 }
 

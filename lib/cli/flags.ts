@@ -1,6 +1,7 @@
 // The options that commands share, and the parsers of their values.
 
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { forcedTypes, type ForcedTypes } from './column-types.js';
 import type { Resources } from './session.js';
 
 export interface FileFlags extends Resources {
@@ -10,6 +11,7 @@ export interface FileFlags extends Resources {
   header: boolean;
   skip?: number;
   null?: string[];
+  type?: ForcedTypes;
   quiet?: boolean;
 }
 
@@ -52,6 +54,11 @@ export function addFileFlags(command: Command, examples: string[]): Command {
       '--null <text>',
       'a cell that means null; may be repeated',
       (text, earlier: string[] = []) => [...earlier, text],
+    )
+    .option(
+      '--type <types>',
+      'types not to infer, each as column=type, such as id=string',
+      forcedTypes,
     )
     .optionsGroup('Output:')
     .option('-o, --output <file>', 'write to this file (default: standard output)')

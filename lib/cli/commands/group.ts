@@ -1,7 +1,8 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { count, type Columns, type UnknownSchema } from '../../index.js';
+import { count, t, type Columns, type UnknownSchema } from '../../index.js';
 import { transform, type AnyQuery } from '../files.js';
 import { addFileFlags, listOf, type FileFlags } from '../flags.js';
+import type { Input, Types } from '../input.js';
 
 const FUNCTIONS = ['count', 'sum', 'mean', 'min', 'max'] as const;
 
@@ -43,7 +44,7 @@ function parseAggregate(text: string): Aggregate {
   );
 }
 
-function group(input: string, flags: GroupFlags): Promise<void> {
+function group(file: string, flags: GroupFlags): Promise<void> {
   const { by, agg = [{ name: 'count' }] } = flags;
   const aggregates = (row: Columns<UnknownSchema>) =>
     Object.fromEntries(
@@ -51,8 +52,24 @@ function group(input: string, flags: GroupFlags): Promise<void> {
         column === undefined ? [name, count()] : [`${name}_${column}`, row[column]![name]()],
       ),
     );
-  return transform(flags, [input], async (files) => {
-    const rows = files.values(input);
-    return (by ? rows.groupBy(...by) : rows).aggregate(aggregates) as AnyQuery;
+  return transform(flags, [file], async (_, [input]) => {
+    const values = input!.values(await findTypes(input!, by ?? [], agg));
+    const rows = (by ? values.groupBy(...by) : values).aggregate(aggregates) as AnyQuery;
+    return { rows, titles: new Map(by?.map((key) => [key, input!.titles.get(key)!])) };
   });
+}
+
+/** The types to read the columns as, once each is known to suit its aggregates. */
+async function findTypes(input: Input, keys: string[], aggregates: Aggregate[]): Promise<Types> {
+  await input.findTypes([...keys, ...aggregates.flatMap(({ column }) => column ?? [])]);
+  const types = new Map(input.types);
+  for (const { name, column } of aggregates) {
+    if (column === undefined) continue;
+    if (name === 'min' || name === 'max') await input.refuseLookalikes(column);
+    if (name === 'sum' || name === 'mean') input.refuseText(column);
+    // The sum is only printed, so it need not fit a JavaScript number.
+    if (name === 'sum' && types.get(column)!.kind === 'int')
+      types.set(column, t.bigint().nullable());
+  }
+  return types;
 }

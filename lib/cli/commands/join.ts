@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander';
-import { t, type ColumnType, type JoinKind } from '../../index.js';
+import { SpillwayError, t, type ColumnType, type JoinKind } from '../../index.js';
 import { transform, type AnyQuery } from '../files.js';
 import { addFileFlags, listOf, selectOption, type FileFlags } from '../flags.js';
+import type { Input } from '../input.js';
 import { TextTable } from '../text-table.js';
 
 type KeyPair = [left: string, right: string];
@@ -15,8 +16,8 @@ interface JoinFlags extends FileFlags {
 
 const KINDS: JoinKind[] = ['inner', 'left', 'right', 'full', 'semi', 'anti'];
 
-/** Each group of inferred types can be compared among itself. */
-const COMPARABLE = [['int', 'bigint', 'float'], ['date', 'timestamp'], ['boolean']];
+/** Each group of types can be compared among itself. */
+const COMPARABLE = [['int', 'bigint', 'float', 'decimal'], ['date', 'timestamp'], ['boolean']];
 
 export function addJoin(program: Command): void {
   const command = program
@@ -40,37 +41,52 @@ function parsePair(text: string): KeyPair {
   return at < 0 ? [text, text] : [text.slice(0, at), text.slice(at + 1)];
 }
 
-function join(leftInput: string, rightInput: string, flags: JoinFlags): Promise<void> {
-  return transform(flags, [leftInput, rightInput], async (files) => {
-    const left = await TextTable.read(
-      files,
-      leftInput,
-      flags.on.map(([name]) => name),
-      'left',
-    );
-    const right = await TextTable.read(
-      files,
-      rightInput,
-      flags.on.map(([, name]) => name),
-      'right',
-    );
+function join(leftFile: string, rightFile: string, flags: JoinFlags): Promise<void> {
+  return transform(flags, [leftFile, rightFile], async (files, inputs) => {
+    const keysOf = (side: 0 | 1) => flags.on.map((pair) => pair[side]);
+    const left = await TextTable.read(files, inputs[0]!, keysOf(0), 'left');
+    const right = await TextTable.read(files, inputs[1]!, keysOf(1), 'right');
+    for (const pair of flags.on) {
+      const isForced = pair.some((column) => flags.type?.has(column));
+      if (!isForced) await refuseUnequalPadding([left.input, right.input], pair);
+    }
     const joined = joinTables(left, right, flags);
-    return flags.select ? joined.select(...flags.select) : joined;
+    const rows = flags.select ? joined.select(...flags.select) : joined;
+    return { rows, titles: joinTitles(left.input, right.input, flags) };
   });
+}
+
+/** Spaces count in text, so keys that have one after each delimiter would match no others. */
+async function refuseUnequalPadding(inputs: Input[], pair: KeyPair): Promise<void> {
+  const sides = inputs.map((input, side) => ({ input, column: pair[side]! }));
+  if (sides.every(({ input, column }) => input.types.get(column)!.kind !== 'string')) return;
+  const padded = [];
+  for (const side of sides) if ((await side.input.sample(side.column)).isPadded) padded.push(side);
+  if (padded.length !== 1) return;
+  const { input, column } = padded[0]!;
+  throw new SpillwayError(
+    'BAD_INPUT',
+    `${input.name}, column ${JSON.stringify(column)}: the cells start with a space, and those of ` +
+      `the other file do not; remove it, or match them as they are with --type ${column}=string`,
+  );
+}
+
+function joinTitles(left: Input, right: Input, { suffix = '' }: JoinFlags): Map<string, string> {
+  const rightTitles = [...right.titles].map(([name, title]): [string, string] =>
+    left.titles.has(name) ? [name + suffix, title + suffix] : [name, title],
+  );
+  return new Map([...rightTitles, ...left.titles]);
 }
 
 function joinTables(left: TextTable, right: TextTable, { on, kind, suffix }: JoinFlags): AnyQuery {
   const keys = on.map(([leftName, rightName]) => {
-    const [leftType, rightType] = keyTypes(left.types[leftName]!, right.types[rightName]!);
-    return [left.key(leftName, leftType), right.key(rightName, rightType)] as const;
+    const types = keyTypes(left.input.types.get(leftName)!, right.input.types.get(rightName)!);
+    return [left.key(leftName, types[0]), right.key(rightName, types[1])] as const;
   });
-  // A key with one name on both sides appears once. The engine sees to that only if it is the
-  // column that it joins on, rather than the text of a hidden one.
-  const shared = on
-    .filter(
-      ([leftName, rightName], index) => leftName === rightName && keys[index]![0] !== leftName,
-    )
-    .map(([name]) => [name, right.hide(name)] as const);
+  // A key with one name on both sides appears once. The engine cannot see to that, since it joins
+  // on the hidden columns.
+  const sharedNames = new Set(on.filter(([a, b]) => a === b).map(([name]) => name));
+  const shared = [...sharedNames].map((name) => [name, right.hide(name)] as const);
 
   const joined = left.query.join(right.query, {
     on: Object.fromEntries(keys),

@@ -57,18 +57,16 @@ function parseKey(text: string): Key {
   };
 }
 
-function sort(input: string, flags: SortFlags): Promise<void> {
-  return transform(flags, [input], async (files) => {
-    const table = await TextTable.read(
-      files,
-      input,
-      flags.by.map(({ column }) => column),
-    );
+function sort(file: string, flags: SortFlags): Promise<void> {
+  return transform(flags, [file], async (files, [input]) => {
+    const keys = flags.by.map(({ column }) => column);
+    const table = await TextTable.read(files, input!, keys);
+    const { columns, titles, types } = table.input;
     const order = flags.by.map(({ column, direction, nulls }) =>
-      direction(table.key(column, table.types[column]!), { nulls }),
+      direction(table.key(column, types.get(column)!), { nulls }),
     );
     const sorted = table.query.orderBy(...order);
     const wanted = flags.limit === undefined ? sorted : sorted.limit(flags.limit);
-    return wanted.select(...(flags.select ?? table.columns));
+    return { rows: wanted.select(...(flags.select ?? columns)), titles };
   });
 }
