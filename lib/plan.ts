@@ -119,6 +119,24 @@ export interface CsvOutput {
   delimiter: string;
   header: boolean;
   null: string;
+  names?: string[];
+}
+
+/** The cell that made an inferred column text. */
+export interface OddCell {
+  line: number;
+  text: string;
+}
+
+/** What a CSV file is like. `crates/formats/src/csv/survey.rs` has its twin. */
+export interface Survey {
+  delimiter: string;
+  header: string[];
+  names: string[];
+  inferred: (Omit<Field, 'type'> & {
+    type: TypeSpec | { kind: 'null' };
+    oddCell: OddCell | null;
+  })[];
 }
 
 /** The plan's columns bind to the table's by name. */
@@ -134,7 +152,13 @@ export interface TableOutput {
  * `names` is `schema` without inference: it reads a header at most, and its types mean nothing.
  */
 export type Output =
-  'names' | 'schema' | 'count' | 'rows' | { csv: CsvOutput } | { write: TableOutput };
+  | 'names'
+  | 'schema'
+  | 'count'
+  | 'rows'
+  | { csv: CsvOutput }
+  | { survey: string[] }
+  | { write: TableOutput };
 
 export interface IndexInfo {
   name: string;

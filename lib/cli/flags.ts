@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { asc, desc, type Order } from '../index.js';
+import { forcedTypes, type ForcedTypes } from './column-types.js';
 import type { Resources } from './session.js';
 
 export interface FileFlags extends Resources {
@@ -11,6 +12,7 @@ export interface FileFlags extends Resources {
   header: boolean;
   skip?: number;
   null?: string[];
+  type?: ForcedTypes;
   quiet?: boolean;
 }
 
@@ -79,7 +81,12 @@ export function addInputFlags(command: Command): Command {
     .option('-d, --delimiter <char>', 'a character, or "tab" (default: detected)', delimiter)
     .option('--no-header', 'there is no header; columns are column1, column2, ...')
     .option('--skip <lines>', 'lines to pass over before the first row', wholeNumber)
-    .option('--null <text>', 'a cell that means null; may be repeated', repeated(String));
+    .option('--null <text>', 'a cell that means null; may be repeated', repeated(String))
+    .option(
+      '--type <types>',
+      'types not to infer, each as column=type, such as id=string',
+      forcedTypes,
+    );
 }
 
 export function addOutputFlags(command: Command): Command {
