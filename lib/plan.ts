@@ -101,7 +101,7 @@ export type Step =
   | { rename: [string, string][] }
   | { omit: string[] }
   | { orderBy: SortKey[] }
-  /** Only straight after `orderBy`: a value for each sort key, then any that break ties, ascending. */
+  /** Straight after `orderBy`: a value for each sort key, then any that break ties, ascending. */
   | { after: [string, Literal][] }
   | { limit: number }
   | { offset: number }

@@ -27,7 +27,7 @@ function parseItem(item: string): [string, ColumnType] {
   const [, column, name = ''] = /^(.*)=(.*)$/s.exec(item) ?? [];
   const decimal = /^decimal\((\d+), *(\d+)\)$/.exec(name);
   const type = decimal ? t.decimal(Number(decimal[1]), Number(decimal[2])) : NAMED_TYPES.get(name);
-  if (column !== undefined && type) return [column, type.nullable()];
+  if (column !== undefined && type) return [column, type];
   const names = [...NAMED_TYPES.keys(), 'decimal(precision,scale)'].join(', ');
   throw new InvalidArgumentError(`Expected column=type, with one of ${names}.`);
 }

@@ -14,7 +14,7 @@ export type AnyQuery = Query<UnknownSchema>;
 export interface Result {
   rows: AnyQuery;
   /** The header's text for each column that goes by another name in `rows`. */
-  titles: ReadonlyMap<string, string>;
+  titles?: ReadonlyMap<string, string>;
 }
 
 const STANDARD_STREAM = '-';
@@ -26,21 +26,32 @@ export function transform(
   names: string[],
   build: (files: Files, inputs: Input[]) => Promise<Result>,
 ): Promise<void> {
+  return inSession(flags, (session) =>
+    withFiles(session, flags, names, async (files, inputs) =>
+      files.write(await build(files, inputs), inputs),
+    ),
+  );
+}
+
+/** Opens a command's inputs for `work`, whose errors then name them as the user did. */
+export async function withFiles(
+  session: Session,
+  flags: FileFlags,
+  names: string[],
+  work: (files: Files, inputs: Input[]) => Promise<void>,
+): Promise<void> {
   const unsupported = [...names, flags.output].find(
     (name) => name && UNSUPPORTED_FORMAT.test(name),
   );
   if (unsupported) throw new TypeError(`${unsupported}: only CSV is supported so far`);
 
-  return inSession(flags, async (session) => {
-    const files = new Files(session, flags);
-    try {
-      const inputs = await files.open(names);
-      await files.write(await build(files, inputs), inputs);
-    } catch (error) {
-      if (error instanceof Error) files.restoreNames(error);
-      throw error;
-    }
-  });
+  const files = new Files(session, flags);
+  try {
+    await work(files, await files.open(names));
+  } catch (error) {
+    if (error instanceof Error) files.restoreNames(error);
+    throw error;
+  }
 }
 
 /** The inputs and the output of one command, as its flags describe them. */
@@ -62,7 +73,7 @@ export class Files {
 
   /** Reads the inputs' headers, and refuses the flags that do not suit them. */
   async open(names: string[]): Promise<Input[]> {
-    if (this.flags.skip && names.some((name) => this.#overwrites(name))) {
+    if (this.flags.skip && names.some((name) => this.overwrites(name))) {
       throw new TypeError('writing over an input would lose the lines that --skip passes over');
     }
     await this.#spool(names);
@@ -89,21 +100,20 @@ export class Files {
 
   /** Runs long work, which Ctrl-C cancels. */
   track<T>(label: string, work: (options: RunOptions) => Promise<T>): Promise<T> {
-    const { signal } = this;
-    // A bar would garble rows that go to the same terminal.
-    const isSilent = this.flags.quiet || (this.#output === undefined && process.stdout.isTTY);
-    return isSilent ? work({ signal }) : withProgress(label, signal, work);
+    return withProgress(label, this.signal, work, this.flags.quiet);
   }
 
   async write({ rows, titles }: Result, inputs: Input[]): Promise<void> {
     const format = {
       delimiter: this.flags.outputDelimiter ?? this.#impliedDelimiter(inputs),
       header: this.flags.header,
-      names: (await rows.columns()).map((column) => titles.get(column) ?? column),
+      names: (await rows.columns()).map((column) => titles?.get(column) ?? column),
     };
-    await this.track('Running', (options) =>
-      rows.writeCsv(this.#output ?? process.stdout, { ...format, ...options }),
-    );
+    const write = (options: RunOptions) =>
+      rows.writeCsv(this.#output ?? process.stdout, { ...format, ...options });
+    // A bar would garble rows that go to the same terminal.
+    const isSilent = this.flags.quiet || (this.#output === undefined && process.stdout.isTTY);
+    await withProgress('Running', this.signal, write, isSilent);
   }
 
   /** Makes an error name the inputs as the user did, rather than their copies. */
@@ -130,12 +140,13 @@ export class Files {
 
   #impliedDelimiter(inputs: Input[]): string | undefined {
     const { delimiter } = this.flags;
-    if (this.#output === undefined) return delimiter ?? delimiterOf(inputs[0]!.name);
-    const rewritten = inputs.find(({ name }) => this.#overwrites(name));
+    if (this.#output === undefined) return delimiter ?? delimiterOf(inputs[0]?.name ?? '');
+    const rewritten = inputs.find(({ name }) => this.overwrites(name));
     return rewritten?.delimiter ?? delimiterOf(this.#output) ?? delimiter;
   }
 
-  #overwrites(input: string): boolean {
+  /** Whether the output is the same file as `input`. */
+  overwrites(input: string): boolean {
     const identify = (path: string) => statSync(path, { throwIfNoEntry: false });
     const written = this.#output === undefined ? undefined : identify(this.#output);
     if (!written?.isFile()) return false;

@@ -32,7 +32,7 @@ export function repeated<T>(parse: (text: string) => T): (text: string, earlier?
 }
 
 /** Reads `name[:asc|:desc][:nulls-first|:nulls-last]`. */
-export function order(text: string): Order {
+export function parseOrder(text: string): Order {
   const [, column, direction, nulls] = /^(.*?)(?::(asc|desc))?(?::nulls-(first|last))?$/s.exec(
     text,
   )!;

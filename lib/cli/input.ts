@@ -37,7 +37,7 @@ export class Input {
     const unknown = [];
     for (const column of columns) {
       const forced = this.#files.flags.type?.get(column);
-      if (forced) this.types.set(column, forced);
+      if (forced) this.types.set(column, forced.nullable());
       else unknown.push(column);
     }
     if (unknown.length > 0) await this.#infer(unknown);

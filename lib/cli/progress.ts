@@ -10,7 +10,7 @@ export function figure(value: number): string {
   return value.toLocaleString('en-US');
 }
 
-/** Runs `work` under a progress bar on standard error, if that is a terminal and it is not `quiet`. */
+/** Runs `work` under a progress bar on standard error, if that is a terminal, unless `quiet`. */
 export async function withProgress<T>(
   label: string,
   signal: AbortSignal,

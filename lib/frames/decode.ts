@@ -36,9 +36,9 @@ const SHARED_TEXT_BYTES = 512;
 export const decoderFor = compiler<Field[], Decoder>((fields) => {
   const hasText = fields.some(({ type }) => storageOf(type) === 'text');
   const locate = `
-    const { buffer, u8, u32, f64, i64 } = views;
+    const { u8, u32, f64, i64 } = views;
     const size = u32[start >>> 2];
-    const shared = ${hasText} && size <= ${SHARED_TEXT_BYTES} ? buffer.latin1Slice(start, start + size) : null;
+    const shared = ${hasText} && size <= ${SHARED_TEXT_BYTES} ? views.text(start, size, 0) : null;
     let at = start + ${HEADER_BYTES};
     ${fields.map(locateCode).join('\n')}`;
   const row = `{ ${fields.map(propertyCode).join(',\n')} }`;
@@ -71,7 +71,7 @@ function locateCode({ type, nullable }: Field, c: number): string {
     const encoding${c} = u32[ends${c} - 1];
     if (shared !== null && encoding${c} === 0) data${c} -= start;
     else {
-      text${c} = buffer.toString(encoding${c} === 0 ? 'latin1' : encoding${c} === 1 ? 'utf16le' : 'utf8', at, at + length${c});
+      text${c} = views.text(at, length${c}, encoding${c});
       data${c} = 0;
     }`;
   return `${nulls}
@@ -85,7 +85,8 @@ function locateCode({ type, nullable }: Field, c: number): string {
 function propertyCode(field: Field, c: number): string {
   // Only as a computed key does `__proto__` make a property, rather than set the prototype.
   const key = field.name === '__proto__' ? `[${quote(field.name)}]` : quote(field.name);
-  return `${key}: ${field.nullable ? `u8[nulls${c} + i] === 1 ? null : ` : ''}${valueCode(field, c)}`;
+  const orNull = field.nullable ? `u8[nulls${c} + i] === 1 ? null :` : '';
+  return `${key}: ${orNull} ${valueCode(field, c)}`;
 }
 
 function valueCode({ type }: Field, c: number): string {

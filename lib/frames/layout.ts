@@ -39,9 +39,12 @@ export function padded(bytes: number): number {
 /** The size of a frame's header, and of a text or bytes column's. */
 export const HEADER_BYTES = 8;
 
+/** `latin1Slice` is what `toString('latin1')` calls, after checks that a short row would notice. */
+type NodeBuffer = Buffer & { latin1Slice(start: number, end: number): string };
+
 /** Frames are read and written at computed offsets, since a view costs more than a short column. */
 export class Views {
-  readonly buffer: Buffer;
+  readonly buffer: NodeBuffer;
   readonly u8: Uint8Array;
   readonly u32: Uint32Array;
   readonly f64: Float64Array;
@@ -49,11 +52,17 @@ export class Views {
 
   /** `bytes` must start at a multiple of 8. */
   constructor({ buffer, byteOffset, length }: Uint8Array) {
-    this.buffer = Buffer.from(buffer, byteOffset, length);
+    this.buffer = Buffer.from(buffer, byteOffset, length) as NodeBuffer;
     this.u8 = new Uint8Array(buffer, byteOffset, length);
     this.u32 = new Uint32Array(buffer, byteOffset, length >>> 2);
     this.f64 = new Float64Array(buffer, byteOffset, length >>> 3);
     this.i64 = new BigInt64Array(buffer, byteOffset, length >>> 3);
+  }
+
+  /** Decodes `bytes` bytes from `at`. `encoding` is the number that a column's header has. */
+  text(at: number, bytes: number, encoding: number): string {
+    if (encoding === 0) return this.buffer.latin1Slice(at, at + bytes);
+    return this.buffer.toString(encoding === 1 ? 'utf16le' : 'utf8', at, at + bytes);
   }
 }
 

@@ -57,7 +57,9 @@ interface SlowPaths {
 }
 
 const OBJECT_CHECK = `
-  if (typeof row !== 'object' || row === null || row instanceof Promise) throw notARow(position, row);`;
+  if (typeof row !== 'object' || row === null || row instanceof Promise) {
+    throw notARow(position, row);
+  }`;
 
 // Most rows have their properties in the schema's order, which spares them a look-up.
 const PROPERTY_CHECK = `

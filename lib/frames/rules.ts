@@ -8,7 +8,7 @@ export interface Rule {
   /** Completes "expected …". */
   expected: string;
   fits(value: unknown): boolean;
-  /** What a frame holds for a value that fits, if not the value itself. It is never mutable by the user. */
+  /** What a frame holds for a value that fits, if not the value itself. It is always a copy. */
   convert?(value: never): FrameValue;
 }
 

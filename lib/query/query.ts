@@ -184,12 +184,12 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
 
   /** The column types, fit to be a `schema` option. Inferring them reads the whole input. */
   async schema(options?: RunOptions): Promise<S> {
-    return toSchema(await this.#resolveFields('schema', 'schema', options)) as S;
+    return toSchema((await this.#finish('schema', 'schema', options)).fields) as S;
   }
 
   /** The column names, in order. It reads no further than the first row of a file. */
   async columns(options?: RunOptions): Promise<string[]> {
-    return (await this.#resolveFields('columns', 'names', options)).map(({ name }) => name);
+    return (await this.#finish('columns', 'names', options)).fields.map(({ name }) => name);
   }
 
   /** @internal The layout of a CSV source with no schema, and the types of `columns`. */
@@ -225,8 +225,8 @@ export class Query<S extends Schema = Schema> implements AsyncIterable<Row<S>> {
     return (await collectRows(this.#connection, this.#plan, this.#fields, checked)) as Row<S>[];
   }
 
-  async #resolveFields(caller: string, output: Output, options: unknown): Promise<Field[]> {
-    return (await this.#connection.read(this.#starter(caller, output, options)().finish())).fields;
+  #finish(caller: string, output: Output, options: unknown): Promise<Run> {
+    return this.#connection.read(this.#starter(caller, output, options)().finish());
   }
 }
 

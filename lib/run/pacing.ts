@@ -26,7 +26,7 @@ export function nextTurn(): Promise<void> {
   }));
 }
 
-/** A result that is ready at once, but that a loop awaiting it cannot starve the event loop with. */
+/** Gives a result that is ready at once, in a way that lets the event loop turn now and then. */
 export function paced<T>(result: T): Promise<T> {
   return isTurnDue() ? nextTurn().then(() => result) : Promise.resolve(result);
 }

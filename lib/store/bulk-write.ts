@@ -73,7 +73,7 @@ export class BulkWrite {
     return whenReady(run, () => this.#exclusively(() => store(run)), ready);
   }
 
-  /** A stream's producer has an async context of its own, so its calls may be among those waiting. */
+  /** A stream's producer has its own async context, so its calls may be among those waiting. */
   #stalls(ready: Promise<unknown>, turn: Turn): Promise<boolean> {
     let timer: NodeJS.Timeout;
     return new Promise<boolean>((resolve) => {

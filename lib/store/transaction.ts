@@ -5,7 +5,7 @@ import { Scope } from './scope.js';
 
 /** What the function of `db.transaction` is given. */
 export interface Transaction {
-  /** Calls `work` as part of the transaction, from a place that its async context does not reach. */
+  /** Calls `work` as part of the transaction, from outside its async context. */
   run<T>(work: () => T): T;
 }
 

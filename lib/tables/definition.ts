@@ -42,7 +42,7 @@ export interface IndexDefinition {
   unique: boolean;
 }
 
-/** A table as the caller wants it. Columns go by name, since they may be stored in another order. */
+/** A table as the caller wants it. Columns go by name, as they may be stored in another order. */
 export interface Definition extends Omit<TableSpec, 'key'> {
   key: string[];
   indexes: IndexDefinition[];

@@ -32,7 +32,8 @@ export function additionsTo(info: TableInfo, wanted: Definition): Additions {
   ];
   if (differences.length > 0) {
     const noun = stored.kind === 'table' ? 'table' : 'large list';
-    const message = `the stored ${noun} ${show(stored.name)} differs: ${differences.map(({ text }) => text).join('; ')}`;
+    const faults = differences.map(({ text }) => text).join('; ');
+    const message = `the stored ${noun} ${show(stored.name)} differs: ${faults}`;
     const column = differences.find((difference) => difference.column !== undefined)?.column;
     throw new SpillwayError('SCHEMA_MISMATCH', message, column === undefined ? {} : { column });
   }

@@ -137,7 +137,7 @@ export class RowWriter {
       this.#given.some(({ name }) => name === field.name),
     );
     if (clash) {
-      const message = `the rows of ${caller} have the column ${show(clash.name)}, which the list sets itself`;
+      const message = `column ${show(clash.name)} of the rows is one that ${caller} sets itself`;
       throw new SpillwayError('SCHEMA_MISMATCH', message, { column: clash.name });
     }
     const derive = this.#given.map((field, position) => constantColumn(field, given[position]!));

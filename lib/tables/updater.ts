@@ -23,7 +23,7 @@ export class Updater {
     this.#fields = fieldsOf(table.columns);
   }
 
-  /** Resolves to whether there was such a row. `changes` may repeat the key, as a whole row does. */
+  /** Resolves to whether the row existed. `changes` may repeat the key, as a whole row does. */
   update(scope: Scope, key: FrameValue[], changes: unknown): Promise<boolean> {
     let entries = definedEntries(changes, 'update');
     if (entries.some(([name]) => named(this.#table.key, name))) {

@@ -1,7 +1,6 @@
-import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { count, t, type Database, type Order } from '../../index.js';
-import { Files, type AnyQuery } from '../files.js';
+import { withFiles, type AnyQuery } from '../files.js';
 import { parseFilter, toCondition, type Filter } from '../filter.js';
 import {
   addExamples,
@@ -9,7 +8,7 @@ import {
   addResourceFlags,
   databaseCommand,
   listOf,
-  order,
+  parseOrder,
   repeated,
   selectOption,
   wholeNumber,
@@ -40,7 +39,7 @@ export function addQuery(program: Command): void {
     .option(
       '-b, --by <keys>',
       'the order, each as name[:asc|:desc][:nulls-first|:nulls-last]',
-      listOf(order),
+      listOf(parseOrder),
     )
     .addOption(selectOption())
     .option('--offset <rows>', 'pass over this many rows', wholeNumber)
@@ -55,14 +54,14 @@ export function addQuery(program: Command): void {
 }
 
 function query(path: string, table: string | undefined, flags: QueryFlags): Promise<void> {
-  return inDatabase({ path, readOnly: true }, flags, async (session) => {
-    const { db } = session;
-    if (flags.output !== undefined && isSameFile(flags.output, path)) {
-      throw new TypeError(`the output would replace the database ${path}`);
-    }
-    const rows = table === undefined ? listing(db) : await rowsOf(db, table);
-    await new Files(session, flags).write(await refine(rows, flags), path);
-  });
+  return inDatabase({ path, readOnly: true }, flags, (session) =>
+    withFiles(session, flags, [], async (files) => {
+      if (files.overwrites(path))
+        throw new TypeError(`the output would replace the database ${path}`);
+      const rows = table === undefined ? listing(session.db) : await rowsOf(session.db, table);
+      await files.write({ rows: await refine(rows, flags) }, []);
+    }),
+  );
 }
 
 async function rowsOf(db: Database, name: string): Promise<AnyQuery> {
@@ -101,9 +100,4 @@ async function refine(
   if (limit !== undefined) rows = rows.limit(limit);
   if (select) rows = rows.select(...select);
   return isCount ? (rows.aggregate(() => ({ count: count() })) as unknown as AnyQuery) : rows;
-}
-
-function isSameFile(first: string, second: string): boolean {
-  const [a, b] = [first, second].map((path) => statSync(path, { throwIfNoEntry: false }));
-  return a !== undefined && a.dev === b?.dev && a.ino === b.ino;
 }

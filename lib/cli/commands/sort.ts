@@ -1,17 +1,18 @@
 import type { Command } from 'commander';
-import { asc, desc } from '../../index.js';
+import { asc, desc, type Order } from '../../index.js';
 import { transform } from '../files.js';
-import { addFileFlags, listOf, selectOption, wholeNumber, type FileFlags } from '../flags.js';
+import {
+  addFileFlags,
+  listOf,
+  parseOrder,
+  selectOption,
+  wholeNumber,
+  type FileFlags,
+} from '../flags.js';
 import { TextTable } from '../text-table.js';
 
-interface Key {
-  column: string;
-  direction: typeof asc;
-  nulls: 'first' | 'last';
-}
-
 interface SortFlags extends FileFlags {
-  by: Key[];
+  by: Order[];
   select?: string[];
   limit?: number;
 }
@@ -40,21 +41,10 @@ function orderingCommand(program: Command, name: string): Command {
     .requiredOption(
       '-b, --by <keys>',
       'columns, each as name[:asc|:desc][:nulls-first|:nulls-last]',
-      listOf(parseKey),
+      listOf(parseOrder),
     )
     .addOption(selectOption())
     .action(sort);
-}
-
-function parseKey(text: string): Key {
-  const [, column, direction, nulls] = /^(.*?)(?::(asc|desc))?(?::nulls-(first|last))?$/s.exec(
-    text,
-  )!;
-  return {
-    column: column!,
-    direction: direction === 'desc' ? desc : asc,
-    nulls: nulls === 'first' ? 'first' : 'last',
-  };
 }
 
 function sort(file: string, flags: SortFlags): Promise<void> {
@@ -62,8 +52,10 @@ function sort(file: string, flags: SortFlags): Promise<void> {
     const keys = flags.by.map(({ column }) => column);
     const table = await TextTable.read(files, input!, keys);
     const { columns, titles, types } = table.input;
-    const order = flags.by.map(({ column, direction, nulls }) =>
-      direction(table.key(column, types.get(column)!), { nulls }),
+    const order = flags.by.map(({ column, descending, nullsFirst }) =>
+      (descending ? desc : asc)(table.key(column, types.get(column)!), {
+        nulls: nullsFirst ? 'first' : 'last',
+      }),
     );
     const sorted = table.query.orderBy(...order);
     const wanted = flags.limit === undefined ? sorted : sorted.limit(flags.limit);
