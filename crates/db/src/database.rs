@@ -1,88 +1,139 @@
 //! One budget and one set of threads, and the jobs that share them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_lite::future::block_on;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use spillway_engine::{Context, Progress, Sizes};
 use spillway_formats::frames::Frame;
-use spillway_page::Disk;
-use spillway_page::memory::{Account, Pool};
+use spillway_page::memory::Pool;
+use spillway_page::{Disk, Result};
+use spillway_store::{Location, Store, TableId};
 
 use crate::exchange::{Event, Exchange, Listener};
-use crate::execute::execute;
+use crate::execute::Execution;
+use crate::inline::run_inline;
+use crate::plan::{self, Request};
 use crate::scheduler::{QueryId, Scheduler};
+use crate::tables::{Clerk, LazyStore, Reader};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Options {
     pub memory: usize,
     pub threads: usize,
-    pub temp_dir: PathBuf,
     pub max_spill: Option<u64>,
+    #[serde(flatten)]
+    pub location: Location,
 }
 
-/// No method blocks, except [`Database::join`].
+/// No method waits for a query or a writer, except [`Database::join`].
 pub struct Database {
     sizes: Sizes,
     disk: Arc<Disk>,
     pool: Arc<Pool>,
     scheduler: Arc<Scheduler>,
+    store: Arc<LazyStore>,
+    clerk: Arc<Clerk>,
 }
 
 impl Database {
     pub fn new(options: Options) -> Self {
         let sizes = Sizes::new(options.memory, options.threads);
-        let disk = Disk::new(options.temp_dir, options.max_spill);
+        let disk = Disk::new(options.location.temp_dir.clone(), options.max_spill);
         let pool = Pool::new(options.memory, disk.clone());
-        Self { sizes, disk, scheduler: Scheduler::new(pool.clone(), sizes.lanes), pool }
+        let (scheduler, store) = (
+            Scheduler::new(pool.clone(), sizes.lanes),
+            LazyStore::new(pool.clone(), options.location),
+        );
+        Self { sizes, disk, pool, scheduler, clerk: Clerk::new(store.clone()), store }
     }
 
     pub fn stats(&self) -> Value {
+        let pool = &self.pool;
         json!({
-            "memory": { "budget": self.pool.budget(), "used": self.pool.used(), "peak": self.pool.peak() },
+            "memory": { "budget": pool.budget(), "used": pool.used(), "cached": pool.lent(), "peak": pool.peak() },
             "spilledBytes": self.disk.spilled_bytes(),
             "activeQueries": self.scheduler.active_queries(),
+            "oldestSnapshotMs": self.store.if_open().map(Store::oldest_snapshot).unwrap_or_default().as_secs_f64() * 1e3,
         })
     }
 
     /// Starts a request, which is JSON. Every failure comes as the job's last event.
-    pub fn start(&self, request: String) -> Job {
+    pub fn start(&self, request: &str) -> Job {
         let (exchange, progress) = (Arc::<Exchange>::default(), Arc::<Progress>::default());
-        let run = {
-            let (sizes, disk, exchange, progress) =
-                (self.sizes, self.disk.clone(), exchange.clone(), progress.clone());
-            move |executor| {
-                execute(
-                    Context::new(sizes, progress, Account::stepping(), disk, executor),
-                    request,
-                    exchange,
-                )
-            }
-        };
-        let on_end = {
-            let exchange = exchange.clone();
-            move |outcome: Result<_, _>| {
-                exchange.end(outcome.map_or_else(Event::Error, |rows| Event::Done { rows }))
-            }
-        };
-        let id = self
-            .scheduler
-            .start(run, on_end)
-            .map_err(|error| exchange.end(Event::Error(error)))
-            .ok();
+        let id = self.schedule(request, exchange.clone(), progress.clone());
+        let id = id.map_err(|error| exchange.end(Event::Error(error))).ok();
         Job { scheduler: self.scheduler.clone(), id, exchange, progress }
     }
 
-    /// Fails the running jobs, and calls `on_closed` once all is released.
+    fn schedule(
+        &self,
+        request: &str,
+        exchange: Arc<Exchange>,
+        progress: Arc<Progress>,
+    ) -> Result<QueryId> {
+        let request: Request = plan::from_json(request)?;
+        let snapshot = request
+            .uses_tables()
+            .then(|| self.store.open()?.pin(request.transaction))
+            .transpose()?;
+        let (sizes, disk, store, listeners) =
+            (self.sizes, self.disk.clone(), self.store.clone(), exchange.clone());
+        self.scheduler.start(
+            move |executor| {
+                Execution {
+                    context: Context::new(sizes, progress, disk, executor),
+                    exchange,
+                    store,
+                    snapshot,
+                }
+                .run(request)
+            },
+            move |outcome| {
+                listeners.end(outcome.map_or_else(Event::Error, |rows| Event::Done { rows }))
+            },
+        )
+    }
+
+    /// Runs a request at once if it needs only a few cached rows, and gives their frames and number.
+    pub fn run_inline(&self, request: &str) -> Option<(Vec<u8>, u64)> {
+        let context = Context::inline(self.sizes.budget, self.disk.clone());
+        block_on(run_inline(context, self.store.if_open()?, plan::from_json(request).ok()?)).ok()
+    }
+
+    /// Runs a command, which is JSON, on the store's thread.
+    pub fn command(
+        &self,
+        command: String,
+        frames: Vec<Frame>,
+        reply: impl FnOnce(Result<Value>) + Send + 'static,
+    ) {
+        self.clerk.command(command, frames, reply);
+    }
+
+    pub fn catalog(&self, in_transaction: bool) -> Result<Value> {
+        let Some(store) = self.store.if_open() else { return Ok(json!([])) };
+        Ok(store.snapshot(in_transaction)?.tables().map(|table| table.describe()).collect())
+    }
+
+    /// `columns` lists positions, as JSON.
+    pub fn reader(&self, table: TableId, columns: &str) -> Result<Reader> {
+        Reader::new(self.store.clone(), table, plan::from_json(columns)?)
+    }
+
+    /// Fails the running jobs, finishes the commands, and calls `on_closed` once all is released.
     pub fn close(&self, on_closed: impl FnOnce() + Send + 'static) {
-        self.scheduler.close(on_closed);
+        let clerk = self.clerk.clone();
+        self.scheduler.close(move || clerk.close(on_closed));
     }
 
     /// Closes, and blocks until the threads have ended.
     pub fn join(&self) {
+        self.close(|| {});
         self.scheduler.join();
+        self.clerk.join();
     }
 }
 
@@ -104,6 +155,11 @@ impl Job {
     /// Answers an [`Event::Input`].
     pub fn supply(&self, inlet: u32, frame: Option<Frame>) {
         self.exchange.supply(inlet, frame);
+    }
+
+    /// Answers an [`Event::Lock`].
+    pub fn grant(&self) {
+        self.exchange.grant_lock();
     }
 
     pub fn cancel(&self) {

@@ -18,6 +18,8 @@ pub enum Event {
     Survey(spillway_formats::csv::Survey),
     /// This inlet wants a frame.
     Input(u32),
+    /// A write has come to where it needs the open transaction to itself.
+    Lock(()),
     /// This many bytes are in the listener's buffer.
     Output(usize),
     /// The next output needs a buffer this large.
@@ -51,6 +53,7 @@ struct State {
     unheard: VecDeque<Event>,
     last: Option<Event>,
     frames: HashMap<u32, Option<Frame>>,
+    has_lock: bool,
 }
 
 impl Exchange {
@@ -62,13 +65,22 @@ impl Exchange {
         self.update(|state| drop(state.frames.insert(inlet, frame)));
     }
 
+    pub fn grant_lock(&self) {
+        self.update(|state| state.has_lock = true);
+    }
+
+    pub async fn await_lock(&self) {
+        self.announce(Event::Lock(()));
+        self.wait_for(|state| state.has_lock.then_some(())).await;
+    }
+
     pub fn announce(&self, event: Event) {
         self.update(|state| state.unheard.push_back(event));
     }
 
     pub fn end(&self, last: Event) {
         self.update(|state| {
-            state.unheard.retain(|event| !matches!(event, Event::Input(_)));
+            state.unheard.retain(|event| !matches!(event, Event::Input(_) | Event::Lock(())));
             state.last = Some(last);
         });
     }

@@ -1,4 +1,4 @@
-//! One request, from its JSON to its last row.
+//! One request, from its plan to its last row.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,60 +9,125 @@ use spillway_formats::frames::FrameEncoder;
 use spillway_formats::{NewFile, write};
 use spillway_page::text::list;
 use spillway_page::{Field, Result, Type, error};
+use spillway_store::write::{create_index, write_rows};
+use spillway_store::{Snapshot, backup, verify};
 
 use crate::exchange::{Event, Exchange};
 use crate::inferred_text;
 use crate::input::Input;
-use crate::plan::{self, Output, Request};
+use crate::plan::{Output, Plan, Request, Source, Task};
 use crate::planner::{self, Query};
+use crate::tables::{LazyStore, TableInput, bind_target};
 
-/// Returns the number of rows.
-pub async fn execute(
-    context: Arc<Context>,
-    request: String,
-    exchange: Arc<Exchange>,
-) -> Result<u64> {
-    let Request { plan, output } = plan::from_json(&request)?;
-    let mut inputs = Vec::new();
-    for source in plan.sources() {
-        inputs.push(Input::open(&context, source, &exchange).await?);
-    }
-    if let (Output::Survey(wanted), [Input::Csv(file)]) = (&output, &mut inputs[..]) {
-        exchange.announce(Event::Survey(file.survey(&context, wanted).await?));
-        return Ok(0);
-    }
-    let mut query = planner::resolve(&plan, &inputs.iter().map(Input::fields).collect::<Vec<_>>())?;
-    // Made now, so that a path that cannot be written does not wait for a long sort to say so.
-    let mut file = None;
-    match &output {
-        Output::Names => return Ok(announce(&exchange, untyped_fields(query))),
-        Output::Count => query.outputs.clear(),
-        Output::Csv { path: Some(path), .. } => file = Some(create_output(path, &inputs)?),
-        _ => {}
-    }
+pub struct Execution {
+    pub context: Arc<Context>,
+    pub exchange: Arc<Exchange>,
+    pub store: Arc<LazyStore>,
+    /// Taken when the job started, if it uses tables.
+    pub snapshot: Option<Arc<Snapshot>>,
+}
 
-    let reads = planner::prune(&mut query);
-    infer_types(&context, &mut inputs, reads, !matches!(output, Output::Schema)).await?;
-    let bound = planner::bind(&query, &inputs.iter().map(Input::readable).collect::<Vec<_>>());
-    let (physical, fields) = match bound {
-        Ok(bound) => bound,
-        Err(error) => return Err(inferred_text::explain(error, &context, &query, &inputs).await),
-    };
-    let open = physical.open(context.clone(), inputs.into());
-    match output {
-        Output::Names | Output::Schema | Output::Survey(_) => Ok(announce(&exchange, fields)),
-        Output::Count => count(&context, open.await?).await,
-        Output::Rows => {
-            announce(&exchange, fields.clone());
-            write(&context, open.await?, FrameEncoder { fields }, exchange).await
+impl Execution {
+    /// Returns the number of rows.
+    pub async fn run(self, request: Request) -> Result<u64> {
+        match request {
+            Request { plan: Some(plan), output: Some(output), .. } => {
+                self.run_query(plan, output).await
+            }
+            Request { task: Some(task), .. } => self.run_task(task).await.map(|()| 0),
+            _ => Err(error!(Type, "a request needs a plan and an output, or a task")),
         }
-        Output::Csv { style, .. } => {
-            let encoder = CsvEncoder::new(fields, style)?;
-            let Some(file) = file else {
-                return write(&context, open.await?, encoder, exchange).await;
-            };
-            let rows = write(&context, open.await?, encoder, file.clone()).await?;
-            file.finish().await.map(|()| rows)
+    }
+
+    fn snapshot(&self) -> &Arc<Snapshot> {
+        self.snapshot.as_ref().expect("a job that uses tables has a snapshot")
+    }
+
+    async fn run_task(mut self, task: Task) -> Result<()> {
+        match task {
+            Task::Verify => verify(&self.context, self.snapshot()).await,
+            Task::Backup(path) => {
+                self.store.refuse_as_output(&path)?;
+                backup(&self.context, self.snapshot(), &path).await
+            }
+            Task::CreateIndex { table, index } => {
+                self.snapshot = None;
+                create_index(&self.context, &self.store.open()?.transaction()?, table, index).await
+            }
+        }
+    }
+
+    async fn open_input(&self, source: &Source) -> Result<Input> {
+        Ok(match source {
+            Source::Csv(options) => Input::Csv(CsvFile::open(&self.context, options).await?),
+            Source::Rows(rows) => Input::Rows(rows.clone(), self.exchange.clone()),
+            Source::Table(table) => Input::Table(TableInput::new(self.snapshot().clone(), table)?),
+        })
+    }
+
+    async fn run_query(self, plan: Plan, output: Output) -> Result<u64> {
+        let mut inputs = Vec::new();
+        for source in plan.sources() {
+            inputs.push(self.open_input(source).await?);
+        }
+        if let (Output::Survey(wanted), [Input::Csv(file)]) = (&output, &mut inputs[..]) {
+            self.exchange.announce(Event::Survey(file.survey(&self.context, wanted).await?));
+            return Ok(0);
+        }
+        let mut query =
+            planner::resolve(&plan, &inputs.iter().map(Input::fields).collect::<Vec<_>>())?;
+        // Settled now, so that a bad destination does not wait for a long sort to say so.
+        let (mut file, mut target) = (None, None);
+        match &output {
+            Output::Names => return Ok(announce(&self.exchange, untyped_fields(query))),
+            Output::Count => query.outputs.clear(),
+            Output::Csv { path: Some(path), .. } => {
+                self.store.refuse_as_output(path)?;
+                file = Some(create_output(path, &inputs)?);
+            }
+            Output::Write(output) => {
+                let table = self.snapshot().table(output.table)?.clone();
+                target = Some((bind_target(&mut query, &mut inputs, &table, output)?, table));
+            }
+            _ => {}
+        }
+        // From here only the scans hold the snapshot, and so it goes as soon as they end.
+        let Self { context, exchange, store, snapshot } = self;
+        drop(snapshot);
+
+        let reads = planner::prune(&mut query);
+        infer_types(&context, &mut inputs, reads, !matches!(output, Output::Schema)).await?;
+        let bound = planner::bind(&query, &inputs.iter().map(Input::readable).collect::<Vec<_>>());
+        let (physical, fields) = match bound {
+            Ok(bound) => bound,
+            Err(error) => {
+                return Err(inferred_text::explain(error, &context, &query, &inputs).await);
+            }
+        };
+        let may_stall = inputs.iter().any(Input::may_stall);
+        let open = physical.open(context.clone(), inputs.into());
+        match (output, file, target) {
+            (Output::Count, ..) => count(&context, open.await?).await,
+            (Output::Rows, ..) => {
+                announce(&exchange, fields.clone());
+                write(&context, open.await?, FrameEncoder { fields }, exchange).await
+            }
+            (Output::Csv { style, .. }, file, _) => {
+                let encoder = CsvEncoder::new(fields, style)?;
+                let Some(file) = file else {
+                    return write(&context, open.await?, encoder, exchange).await;
+                };
+                let rows = write(&context, open.await?, encoder, file.clone()).await?;
+                file.finish().await.map(|()| rows)
+            }
+            (.., Some((change, table))) => {
+                let lock = async {
+                    exchange.await_lock().await;
+                    store.open()?.transaction()
+                };
+                write_rows(&context, (open.await?, may_stall), (&table, change), lock).await
+            }
+            _ => Ok(announce(&exchange, fields)),
         }
     }
 }
@@ -105,17 +170,16 @@ async fn infer_types(
     reads: Vec<(usize, Vec<usize>)>,
     reads_rows: bool,
 ) -> Result<()> {
-    let infers = |file: &CsvFile, wanted: &[usize]| !file.has_schema() && !wanted.is_empty();
-    for (source, wanted) in &reads {
-        if let Some(file) = inputs[*source].as_file() {
-            let passes = u64::from(infers(file, wanted)) + u64::from(reads_rows);
-            context.progress.total_bytes.fetch_add(passes * file.bytes(), Relaxed);
-        }
+    let mut passes = Vec::new();
+    for (source, mut wanted) in reads {
+        let Some(file) = inputs[source].as_file() else { continue };
+        wanted.retain(|&field| file.needs_inferring(field));
+        let count = u64::from(!wanted.is_empty()) + u64::from(reads_rows);
+        context.progress.total_bytes.fetch_add(count * file.bytes(), Relaxed);
+        passes.extend((!wanted.is_empty()).then_some((source, wanted)));
     }
-    for (source, wanted) in reads {
-        if let Input::Csv(file) = &mut inputs[source]
-            && infers(file, &wanted)
-        {
+    for (source, wanted) in passes {
+        if let Input::Csv(file) = &mut inputs[source] {
             file.infer(context, &wanted).await?;
         }
     }

@@ -4,13 +4,17 @@ mod database;
 mod exchange;
 mod execute;
 mod inferred_text;
+mod inline;
 mod input;
 mod plan;
 mod planner;
 mod scheduler;
+mod tables;
 
 pub use database::{Database, Job, Options};
 pub use exchange::{Event, Listener};
 pub use planner::describe;
 pub use spillway_formats::frames::Frame;
 pub use spillway_page::{Code, Error, Field, Result};
+pub use spillway_store::Location;
+pub use tables::{KeyValue, Reader};

@@ -7,6 +7,8 @@ use spillway_engine::expr::{Literal, Operation};
 use spillway_engine::join::JoinKind;
 use spillway_formats::csv::{CsvOptions, CsvStyle};
 use spillway_page::{Field, Result, Type, error};
+use spillway_store::write::Kind;
+use spillway_store::{IndexSpec, TableId};
 
 /// The facade limits how deep a plan is, to far more than JSON usually may be.
 pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
@@ -17,8 +19,29 @@ pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
 
 #[derive(Deserialize)]
 pub struct Request {
-    pub plan: Plan,
-    pub output: Output,
+    /// A plan and its output, or else a task.
+    pub plan: Option<Plan>,
+    pub output: Option<Output>,
+    pub task: Option<Task>,
+    /// Whether it reads the open transaction, or else the last commit.
+    #[serde(default)]
+    pub transaction: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Task {
+    Verify,
+    Backup(String),
+    CreateIndex { table: TableId, index: IndexSpec },
+}
+
+impl Request {
+    pub fn uses_tables(&self) -> bool {
+        let reads_one =
+            |plan: &Plan| plan.sources().iter().any(|source| matches!(source, Source::Table(_)));
+        self.plan.as_ref().is_none_or(reads_one) || matches!(self.output, Some(Output::Write(_)))
+    }
 }
 
 #[derive(Deserialize)]
@@ -30,12 +53,21 @@ pub enum Output {
     Survey(Vec<String>),
     Count,
     Rows,
+    Write(TableOutput),
     Csv {
         /// `None` sends the text to the listener.
         path: Option<String>,
         #[serde(flatten)]
         style: CsvStyle,
     },
+}
+
+#[derive(Deserialize)]
+pub struct TableOutput {
+    pub table: TableId,
+    pub kind: Kind,
+    /// The columns that become null if the plan lacks them.
+    pub nulls: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +81,13 @@ pub struct Plan {
 pub enum Source {
     Csv(CsvOptions),
     Rows(RowsSource),
+    Table(TableSource),
+}
+
+#[derive(Deserialize)]
+pub struct TableSource {
+    pub id: TableId,
+    pub columns: Vec<Field>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -67,13 +106,18 @@ pub enum Step {
     Rename(Vec<(String, String)>),
     Omit(Vec<String>),
     OrderBy(Vec<SortKey>),
+    /// A value for each key of the sort before it, and then for any columns that break its ties.
+    After(Vec<(String, Literal)>),
     Limit(u64),
     Offset(u64),
     Join(Join),
-    Aggregate { keys: Vec<String>, columns: Vec<(String, Term)> },
+    Aggregate {
+        keys: Vec<String>,
+        columns: Vec<(String, Term)>,
+    },
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SortKey<C = String> {
     pub column: C,
@@ -117,7 +161,9 @@ impl Source {
     pub fn fields(&self) -> Option<&[Field]> {
         match self {
             Self::Csv(csv) => csv.columns.as_deref(),
-            Self::Rows(rows) => Some(&rows.columns),
+            Self::Rows(RowsSource { columns, .. }) | Self::Table(TableSource { columns, .. }) => {
+                Some(columns)
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::mpsc::{Sender, channel};
 
 use serde_json::{Value, json};
-use spillway_db::{Code, Database, Event, Job, Listener, Options};
+use spillway_db::{Code, Database, Event, Job, Listener, Location, Options};
 use tempfile::TempDir;
 
 const ROWS: u64 = 1_000_000;
@@ -61,8 +61,12 @@ fn large_sort(folder: &TempDir) -> (Database, String) {
     let output = json!({ "csv": { "path": null, "delimiter": ",", "header": true, "null": "" } });
     let request =
         json!({ "plan": { "source": { "csv": csv }, "steps": [order] }, "output": output });
-    let options =
-        Options { memory: 16 << 20, threads: 2, temp_dir: folder.path().into(), max_spill: None };
+    let options = Options {
+        memory: 16 << 20,
+        threads: 2,
+        location: Location { temp_dir: folder.path().into(), ..Location::default() },
+        max_spill: None,
+    };
     (Database::new(options), request.to_string())
 }
 
@@ -79,7 +83,7 @@ fn assert_failed_and_released(database: &Database, last: Event, code: Code) {
 fn a_job_that_no_one_reads_does_not_hold_up_another() {
     let folder = TempDir::new().unwrap();
     let (database, request) = large_sort(&folder);
-    let jobs = [(); 3].map(|()| database.start(request.clone()));
+    let jobs = [(); 3].map(|()| database.start(&request));
     for job in jobs.iter().rev() {
         let (output, last) = drain(job);
         assert!(matches!(last, Event::Done { rows: ROWS }), "{last:?}");
@@ -92,7 +96,7 @@ fn a_job_that_no_one_reads_does_not_hold_up_another() {
 fn a_cancelled_job_ends_once_it_holds_nothing() {
     let folder = TempDir::new().unwrap();
     let (database, request) = large_sort(&folder);
-    let job = database.start(request);
+    let job = database.start(&request);
     assert!(matches!(next(&job, Vec::new()).0, Event::Grow(_)));
     job.cancel();
     assert_failed_and_released(&database, drain(&job).1, Code::Closed);
@@ -102,10 +106,10 @@ fn a_cancelled_job_ends_once_it_holds_nothing() {
 fn a_closed_database_fails_its_jobs_and_starts_no_more() {
     let folder = TempDir::new().unwrap();
     let (database, request) = large_sort(&folder);
-    let running = database.start(request.clone());
+    let running = database.start(&request);
     database.join();
     assert_failed_and_released(&database, drain(&running).1, Code::Closed);
-    assert_failed_and_released(&database, drain(&database.start(request)).1, Code::Closed);
+    assert_failed_and_released(&database, drain(&database.start(&request)).1, Code::Closed);
 }
 
 #[test]
@@ -114,8 +118,9 @@ fn a_panic_on_a_lane_is_an_error() {
     let (database, _) = large_sort(&folder);
     let columns = json!([{ "name": "n", "type": { "kind": "int" }, "nullable": false }]);
     let source = json!({ "rows": { "inlet": 0, "columns": columns, "length": null } });
-    let job = database
-        .start(json!({ "plan": { "source": source, "steps": [] }, "output": "count" }).to_string());
+    let job = database.start(
+        &json!({ "plan": { "source": source, "steps": [] }, "output": "count" }).to_string(),
+    );
     assert!(matches!(next(&job, Vec::new()).0, Event::Input(0)));
     job.supply(0, Some(Box::new(b"not a frame".to_vec())));
     assert_failed_and_released(&database, drain(&job).1, Code::Internal);

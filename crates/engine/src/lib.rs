@@ -16,7 +16,8 @@ mod transform;
 
 pub use count::count;
 pub use flow::{
-    Context, Executor, Morsel, Producer, Progress, Screen, Sink, Sizes, Source, Stage, Work, decode_screened,
+    Context, Executor, Morsel, Producer, Progress, Screen, Sink, Sizes, Source, Stage, Work,
+    decode_screened,
 };
 pub use limit::limit;
 pub use spool::Spool;

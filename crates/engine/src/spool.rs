@@ -18,7 +18,11 @@ pub struct Spool {
 
 impl Spool {
     pub fn new(context: &Context, types: Vec<Type>) -> Self {
-        Self { layout: keyless(types), writer: RunWriter::new(context.sizes.page_bytes), spiller: context.spiller() }
+        Self {
+            layout: keyless(types),
+            writer: RunWriter::new(context.sizes.page_bytes),
+            spiller: context.spiller(),
+        }
     }
 
     pub fn push(&mut self, batch: &Batch) -> Result<()> {
@@ -27,7 +31,8 @@ impl Spool {
         if self.writer.footprint() + records.byte_len() > KEPT_BYTES {
             self.writer.spill(&mut self.spiller)?;
         }
-        (0..records.len()).try_for_each(|row| self.writer.push(records.view(), row, &mut self.spiller))
+        (0..records.len())
+            .try_for_each(|row| self.writer.push(records.view(), row, &mut self.spiller))
     }
 
     /// `None` if there are no rows.

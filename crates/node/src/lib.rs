@@ -1,5 +1,7 @@
 //! The addon. Structured values cross as JSON, and rows as frames. `lib/native.ts` has its types.
 
+mod reader;
+
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
 
@@ -8,6 +10,8 @@ use napi::{Env, JsDeferred, Result};
 use napi_derive::napi;
 use serde_json::json;
 use spillway_db::{Database, Event, Listener};
+
+use reader::{Reader, Scratch};
 
 thread_local! {
     /// The databases of this thread's environment, once its cleanup hook is set.
@@ -26,6 +30,7 @@ pub fn describe(plan: String) -> String {
 #[napi]
 pub struct Engine {
     database: Arc<Database>,
+    scratch: Scratch,
 }
 
 #[napi]
@@ -36,7 +41,7 @@ impl Engine {
             .map_err(|error| napi::Error::from_reason(error.to_string()))?;
         let database = Arc::new(Database::new(options));
         join_at_exit(env, &database)?;
-        Ok(Self { database })
+        Ok(Self { database, scratch: Scratch::default() })
     }
 
     #[napi(catch_unwind)]
@@ -46,7 +51,51 @@ impl Engine {
 
     #[napi(catch_unwind)]
     pub fn start(&self, request: String) -> Job {
-        Job { job: self.database.start(request), _database: self.database.clone() }
+        Job { job: self.database.start(&request), _database: self.database.clone() }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn run_inline(&self, request: String) -> Option<String> {
+        let (frames, rows) = self.database.run_inline(&request)?;
+        self.scratch
+            .fill(|out| out.get_mut(..frames.len()).map(|room| room.copy_from_slice(&frames)));
+        Some(json!({ "bytes": frames.len(), "rows": rows }).to_string())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn command<'env>(
+        &self,
+        env: &'env Env,
+        command: String,
+        frames: Vec<Uint8Array>,
+    ) -> Result<Object<'env>> {
+        let (deferred, promise) = env.create_deferred()?;
+        let frames = frames.into_iter().map(|frame| Box::new(frame) as _).collect();
+        self.database.command(command, frames, move |outcome| {
+            let reply = outcome
+                .map_or_else(|error| json!({ "error": error }), |value| json!({ "ok": value }))
+                .to_string();
+            deferred.resolve(|_| Ok(reply));
+        });
+        Ok(promise)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn catalog(&self, in_transaction: bool) -> Result<String> {
+        Ok(self.database.catalog(in_transaction).map_err(thrown)?.to_string())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_scratch(&self, buffer: Uint8Array) {
+        self.scratch.set(buffer);
+    }
+
+    #[napi(catch_unwind)]
+    pub fn reader(&self, table: u32, columns: String) -> Result<Reader> {
+        Ok(Reader::new(
+            self.database.reader(table, &columns).map_err(thrown)?,
+            self.scratch.clone(),
+        ))
     }
 
     #[napi(catch_unwind)]
@@ -55,6 +104,11 @@ impl Engine {
         self.database.close(move || deferred.resolve(|_| Ok(())));
         Ok(promise)
     }
+}
+
+/// A synchronous call throws an error whose message is ours, as JSON.
+fn thrown(error: spillway_db::Error) -> napi::Error {
+    napi::Error::from_reason(json!(error).to_string())
 }
 
 /// Engine threads touch JavaScript's buffers, so they must end before a worker's heap does.
@@ -96,6 +150,11 @@ impl Job {
     #[napi(catch_unwind)]
     pub fn supply(&self, inlet: u32, frame: Option<Uint8Array>) {
         self.job.supply(inlet, frame.map(|frame| Box::new(frame) as _));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn grant(&self) {
+        self.job.grant();
     }
 
     #[napi(catch_unwind)]

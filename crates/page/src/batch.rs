@@ -37,7 +37,9 @@ impl Batch {
         if parts.len() == 1 {
             return Ok(parts.remove(0));
         }
-        let column = |at: usize| Column::concat(&parts.iter().map(|part| &part.columns[at]).collect::<Vec<_>>());
+        let column = |at: usize| {
+            Column::concat(&parts.iter().map(|part| &part.columns[at]).collect::<Vec<_>>())
+        };
         let columns = (0..parts[0].columns.len()).map(column).collect::<Result<_>>()?;
         Ok(Self { rows: parts.iter().map(|part| part.rows).sum(), columns })
     }

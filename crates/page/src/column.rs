@@ -102,7 +102,8 @@ impl TextsBuilder {
     pub fn extend(&mut self, texts: &Texts) -> Result<()> {
         let (base, from) = (self.data.len(), texts.data.padded());
         let (out, mut at) = (self.data.spare(texts.total_len())?, 0);
-        for (slot, span) in self.spans.spare(texts.spans.len())?.iter_mut().zip(texts.spans.iter()) {
+        for (slot, span) in self.spans.spare(texts.spans.len())?.iter_mut().zip(texts.spans.iter())
+        {
             padded::copy(out, at, from, span.start as usize, span.len as usize);
             *slot = Span::new(base + at, span.len as usize);
             at += span.len as usize;
@@ -199,7 +200,11 @@ impl Column {
 
     /// The rows of some columns of one type, in buffers of their own.
     pub fn concat(parts: &[&Self]) -> Result<Self> {
-        fn concat<T: Pod>(parts: &[&Column], values: fn(&Column) -> &[T], rows: usize) -> Result<Buffer<T>> {
+        fn concat<T: Pod>(
+            parts: &[&Column],
+            values: fn(&Column) -> &[T],
+            rows: usize,
+        ) -> Result<Buffer<T>> {
             let mut all = Buffer::with_capacity(rows)?;
             parts.iter().try_for_each(|part| all.extend(values(part)))?;
             Ok(all)

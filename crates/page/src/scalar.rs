@@ -54,7 +54,9 @@ impl<'a> Cell<'a> {
             Self::Null => 0,
             Self::Int(value) => Scalars::of_ints(&[value], ty).put(room, 0),
             Self::Float(value) => Scalars::of_floats(&[value], ty).put(room, 0),
-            Self::Wide(value) => Scalars::Decimals(&[value], ty.exact_scale().unwrap_or(0)).put(room, 0),
+            Self::Wide(value) => {
+                Scalars::Decimals(&[value], ty.exact_scale().unwrap_or(0)).put(room, 0)
+            }
         };
         &room[..len]
     }
@@ -130,7 +132,9 @@ impl ColumnBuilder {
         let values = match ty {
             Type::Float32 | Type::Float => Growing::Floats(Buffer::with_capacity(rows)?),
             Type::Decimal { .. } => Growing::Wides(Buffer::with_capacity(rows)?),
-            Type::String | Type::Bytes => Growing::Texts(TextsBuilder::with_capacity(rows, 24 * rows)?),
+            Type::String | Type::Bytes => {
+                Growing::Texts(TextsBuilder::with_capacity(rows, 24 * rows)?)
+            }
             _ => Growing::Ints(Buffer::with_capacity(rows)?),
         };
         Ok(Self { values, nulls: Buffer::with_capacity(rows)? })

@@ -17,6 +17,6 @@ pub mod write;
 
 pub use file::{Location, Medium};
 pub use store::{Snapshot, Store};
-pub use table::{IndexSpec, StoredColumn, Table, TableId, TableSpec};
+pub use table::{Definition, IndexSpec, StoredColumn, Table, TableId, TableSpec};
 pub use transaction::Transaction;
 pub use upkeep::{backup, verify};

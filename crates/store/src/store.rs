@@ -58,7 +58,12 @@ impl Drop for Pin {
 
 impl Snapshot {
     pub(crate) fn new(catalog: Arc<Catalog>, blocks: Arc<dyn Blocks>, cache: Arc<Cache>) -> Self {
-        Self { catalog, pager: Pager { blocks, cache, caching: Caching::Fill }, version: None, _pin: None }
+        Self {
+            catalog,
+            pager: Pager { blocks, cache, caching: Caching::Fill },
+            version: None,
+            _pin: None,
+        }
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
@@ -74,7 +79,8 @@ impl Snapshot {
 impl Store {
     pub fn open(location: Location, pool: &Arc<Pool>) -> Result<Self> {
         let vault_cache_bytes = (pool.unlendable() / 4).clamp(1 << 20, 4 << 20);
-        if let Some(path) = location.path.as_deref().filter(|_| location.create && !location.read_only)
+        if let Some(path) =
+            location.path.as_deref().filter(|_| location.create && !location.read_only)
             && std::fs::metadata(path).ok().is_none_or(|file| file.is_file() && file.len() == 0)
         {
             NewDatabase::beside(path, vault_cache_bytes)?.claim_name()?;
@@ -114,14 +120,24 @@ impl Store {
         let (head, known) = (version.head()?, self.latest.lock().clone());
         match known.filter(|known| *known.head == head) {
             Some(known) => Ok(self.remember(known.head, known.catalog, version)),
-            None => Ok(self.remember(head[..].into(), Arc::new(Catalog::load(&version, &head)?), version)),
+            None => Ok(self.remember(
+                head[..].into(),
+                Arc::new(Catalog::load(&version, &head)?),
+                version,
+            )),
         }
     }
 
-    fn remember(&self, head: Arc<[u8]>, catalog: Arc<Catalog>, version: Arc<Version>) -> Arc<Snapshot> {
+    fn remember(
+        &self,
+        head: Arc<[u8]>,
+        catalog: Arc<Catalog>,
+        version: Arc<Version>,
+    ) -> Arc<Snapshot> {
         let snapshot = Snapshot::new(catalog.clone(), version.clone(), self.cache.clone());
         let snapshot = Arc::new(Snapshot { version: Some(version), ..snapshot });
-        let commit = Commit { head, catalog, snapshot: (!self.location.shared).then(|| snapshot.clone()) };
+        let commit =
+            Commit { head, catalog, snapshot: (!self.location.shared).then(|| snapshot.clone()) };
         let _previous = self.latest.lock().replace(commit);
         snapshot
     }
@@ -135,7 +151,9 @@ impl Store {
         let latest = self.latest.lock().as_ref().map(|latest| latest.snapshot.clone());
         match latest {
             Some(Some(snapshot)) => Ok(snapshot),
-            _ if self.is_compacting.load(SeqCst) => Err(error!(Locked, "the database is being compacted")),
+            _ if self.is_compacting.load(SeqCst) => {
+                Err(error!(Locked, "the database is being compacted"))
+            }
             Some(None) => self.load(&self.vault.read()),
             None => self.reopen(),
         }
@@ -145,7 +163,12 @@ impl Store {
     pub fn pin(&self, in_transaction: bool) -> Result<Arc<Snapshot>> {
         let _pin = Some(Pin(self.pins.clone(), self.pins.lock().insert(Instant::now())));
         let Snapshot { catalog, pager, version, .. } = &*self.snapshot(in_transaction)?;
-        Ok(Arc::new(Snapshot { catalog: catalog.clone(), pager: pager.clone(), version: version.clone(), _pin }))
+        Ok(Arc::new(Snapshot {
+            catalog: catalog.clone(),
+            pager: pager.clone(),
+            version: version.clone(),
+            _pin,
+        }))
     }
 
     pub fn oldest_snapshot(&self) -> Duration {
@@ -153,7 +176,11 @@ impl Store {
     }
 
     fn check_writable(&self) -> Result<()> {
-        if self.location.read_only { Err(error!(ReadOnly, "the database was opened with readOnly")) } else { Ok(()) }
+        if self.location.read_only {
+            Err(error!(ReadOnly, "the database was opened with readOnly"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Opens a transaction, unless another process has one.
@@ -209,7 +236,8 @@ impl Store {
         // A query pins before it looks at this, so one of the two sees the other.
         self.is_compacting.store(true, SeqCst);
         let mut vault = self.vault.write();
-        let mut compacted = Err(error!(Locked, "compact needs the database idle, and a query is reading it"));
+        let mut compacted =
+            Err(error!(Locked, "compact needs the database idle, and a query is reading it"));
         if self.pins.lock().is_empty() {
             self.latest.lock().iter_mut().for_each(|latest| latest.snapshot = None);
             compacted = vault.compact();

@@ -52,7 +52,11 @@ impl Transaction {
     pub(crate) fn edit(self: &Arc<Self>) -> Editor {
         Editor {
             catalog: Catalog::clone(&self.published.lock().catalog),
-            pager: Pager { blocks: self.clone(), cache: self.cache.clone(), caching: Caching::Fill },
+            pager: Pager {
+                blocks: self.clone(),
+                cache: self.cache.clone(),
+                caching: Caching::Fill,
+            },
             transaction: self.clone(),
             last_published_block: self.last_block(),
             garbage: Vec::new(),
@@ -60,7 +64,12 @@ impl Transaction {
     }
 
     fn with_draft<T>(&self, work: impl FnOnce(&Draft) -> Result<T>) -> Result<T> {
-        work(self.draft.lock().as_ref().ok_or_else(|| error!(Closed, "the transaction that this query reads has ended"))?)
+        work(
+            self.draft
+                .lock()
+                .as_ref()
+                .ok_or_else(|| error!(Closed, "the transaction that this query reads has ended"))?,
+        )
     }
 
     pub(crate) fn last_block(&self) -> u64 {
@@ -70,7 +79,10 @@ impl Transaction {
     pub(crate) fn store(&self, bytes: &[u8]) -> Result<Extent> {
         let unplaced = Extent::of(bytes);
         self.with_draft(|draft| {
-            let extent = Extent { block: self.last_block.fetch_add(unplaced.blocks().end, Relaxed) + 1, ..unplaced };
+            let extent = Extent {
+                block: self.last_block.fetch_add(unplaced.blocks().end, Relaxed) + 1,
+                ..unplaced
+            };
             draft.write(extent, bytes).map(|()| extent)
         })
     }
@@ -87,13 +99,16 @@ impl Transaction {
 
     pub(crate) fn free(&self, extents: &[Extent]) -> Result<()> {
         extents.iter().for_each(|&extent| self.cache.remove(extent));
-        extents.chunks(MANY_BLOCKS as usize).try_for_each(|extents| self.with_draft(|draft| draft.free(extents)))
+        extents
+            .chunks(MANY_BLOCKS as usize)
+            .try_for_each(|extents| self.with_draft(|draft| draft.free(extents)))
     }
 
     /// Gives the new catalog and its head, or `None` if nothing changed.
     pub(crate) fn commit(&self) -> Result<Option<(Catalog, Vec<u8>)>> {
         let mut published = self.published.lock();
-        let (catalog, garbage) = (published.catalog.clone(), std::mem::take(&mut published.garbage));
+        let (catalog, garbage) =
+            (published.catalog.clone(), std::mem::take(&mut published.garbage));
         drop(published);
         if Arc::ptr_eq(&catalog, &self.begun_with) {
             return self.abort().map(|()| None);
@@ -180,7 +195,11 @@ impl Editor {
         let mut published = self.transaction.published.lock();
         published.catalog = Arc::new(self.catalog);
         published.garbage.extend(self.garbage);
-        let unread = if published.readers == 0 { std::mem::take(&mut published.garbage) } else { Vec::new() };
+        let unread = if published.readers == 0 {
+            std::mem::take(&mut published.garbage)
+        } else {
+            Vec::new()
+        };
         drop(published);
         self.transaction.free(&unread)
     }

@@ -24,8 +24,15 @@ struct Extents {
 impl Extents {
     fn new(context: &Context, snapshot: &Snapshot) -> Self {
         let pending: Vec<_> = snapshot.tables().flat_map(|table| table.trees.clone()).collect();
-        context.progress.total_bytes.fetch_add(pending.iter().map(|tree| tree.root.bytes).sum(), Relaxed);
-        Self { pager: snapshot.pager.with(Caching::Never), definitions: Some(snapshot.catalog.definitions), pending }
+        context
+            .progress
+            .total_bytes
+            .fetch_add(pending.iter().map(|tree| tree.root.bytes).sum(), Relaxed);
+        Self {
+            pager: snapshot.pager.with(Caching::Never),
+            definitions: Some(snapshot.catalog.definitions),
+            pending,
+        }
     }
 
     async fn next(&mut self) -> Result<Option<Vec<Extent>>> {
@@ -62,7 +69,8 @@ pub async fn backup(context: &Context, snapshot: &Snapshot, path: &str) -> Resul
 /// Reads everything from the disk, and checks that the trees are in order, that each index has
 /// just its table's rows, and that no block is lost.
 pub async fn verify(context: &Context, snapshot: &Snapshot) -> Result<()> {
-    let (version, mut extents, mut blocks) = (version_of(snapshot)?, Extents::new(context, snapshot), 0);
+    let (version, mut extents, mut blocks) =
+        (version_of(snapshot)?, Extents::new(context, snapshot), 0);
     let definitions = snapshot.catalog.definitions;
     version.head()?;
     version.read(definitions, &mut Buffer::stale(definitions.len as usize)?)?;
@@ -70,17 +78,26 @@ pub async fn verify(context: &Context, snapshot: &Snapshot) -> Result<()> {
         blocks += some.iter().map(|extent| extent.blocks().count() as u64).sum::<u64>();
     }
     if blocks != version.blocks()? {
-        return Err(version.damaged(format_args!("it has {} blocks, and its tables have {blocks}", version.blocks()?)));
+        return Err(version.damaged(format_args!(
+            "it has {} blocks, and its tables have {blocks}",
+            version.blocks()?
+        )));
     }
     for table in snapshot.tables() {
         if let Some((layer, fault)) = first_fault(context, table, &extents.pager).await? {
-            return Err(version.damaged(format_args!("{} {fault}", table.definition.name_of(layer))));
+            return Err(
+                version.damaged(format_args!("{} {fault}", table.definition.name_of(layer)))
+            );
         }
     }
     Ok(())
 }
 
-async fn first_fault(context: &Context, table: &Table, pager: &Pager) -> Result<Option<(usize, &'static str)>> {
+async fn first_fault(
+    context: &Context,
+    table: &Table,
+    pager: &Pager,
+) -> Result<Option<(usize, &'static str)>> {
     let layers = &table.definition.layers;
     // The rows add to each index's sum what its own entries take away.
     let mut sums = vec![0u64; layers.len()];
@@ -95,7 +112,8 @@ async fn first_fault(context: &Context, table: &Table, pager: &Pager) -> Result<
                 rows += batch.rows as u64;
                 for (index, entries) in table.definition.index_layers() {
                     if layer == ROWS {
-                        sums[index] = sums[index].wrapping_add(digest(&entries.shape, &batch.pick(&entries.columns))?);
+                        sums[index] = sums[index]
+                            .wrapping_add(digest(&entries.shape, &batch.pick(&entries.columns))?);
                     } else if layer == index {
                         sums[index] = sums[index].wrapping_sub(digest(&entries.shape, &batch)?);
                     }

@@ -6,10 +6,12 @@ use spillway_engine::join::{JoinKind, JoinSide};
 use spillway_page::record::{KeyPart, Layout};
 use spillway_page::{Field, Result, Type, error};
 
+use super::access::Demand;
 use super::logical::{Id, Ids, Named, Node, Operator, Pipeline, Query, Window};
 use super::physical::{Action, Physical};
 use super::scope::{Scope, Slot, bind_with};
 use crate::plan::{SortKey, Term};
+use crate::tables::TableInput;
 
 /// The id of a column that only the next operator sees.
 const UNNAMED: Id = Id::MAX;
@@ -18,25 +20,46 @@ const UNNAMED: Id = Id::MAX;
 pub struct Readable<'a> {
     pub fields: &'a [Field],
     pub bytes_per_field: Option<u64>,
+    pub table: Option<&'a TableInput>,
 }
 
-impl Readable<'_> {
+impl<'a> Readable<'a> {
     /// A guess at the bytes of a value.
     pub const VALUE_BYTES: u64 = 12;
+
+    pub fn of_fields(fields: &'a [Field]) -> Self {
+        Self { fields, bytes_per_field: None, table: None }
+    }
 }
 
 /// Returns the operators and the fields of their result.
 pub fn bind(query: &Query, sources: &[Readable]) -> Result<(Physical, Vec<Field>)> {
     let mut binder = Binder::run(&query.pipeline, sources)?;
     let (mut outputs, mut fields) = (Vec::new(), Vec::new());
-    for column in &query.outputs {
+    for (at, column) in query.outputs.iter().enumerate() {
         let value = binder.scope.column(column);
-        let value = if value.ty == Type::Null { value.cast(Type::String)? } else { value };
+        let value = match query.targets.get(at) {
+            Some(target) => stored_as(value, target)?,
+            None if value.ty == Type::Null => value.cast(Type::String)?,
+            None => value,
+        };
         fields.push(Field { name: column.name.clone(), ty: value.ty, nullable: value.nullable });
         outputs.push((column.id, None, value));
     }
     binder.project(outputs);
     Ok((binder.physical, fields))
+}
+
+/// Converts a value for a table's column, where that can only keep it or fail.
+fn stored_as(value: Expr, Field { name, ty, .. }: &Field) -> Result<Expr> {
+    let from = value.ty;
+    let is_alike = (from.is_number() && ty.is_number())
+        || (from.is_time() && matches!(ty, Type::Timestamp { .. }));
+    if from == *ty || from == Type::Null || is_alike {
+        return value.cast(*ty);
+    }
+    Err(error!(SchemaMismatch, "the table has {ty} here, and the rows have {from}; cast them")
+        .in_column(name))
 }
 
 struct Binder<'a> {
@@ -49,7 +72,7 @@ struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     fn run(pipeline: &Pipeline, sources: &'a [Readable<'a>]) -> Result<Self> {
-        let Readable { fields, bytes_per_field } = sources[pipeline.source];
+        let Readable { fields, bytes_per_field, table } = sources[pipeline.source];
         let slot = |&(field, id): &(usize, Id)| Slot {
             id,
             ty: fields[field].ty,
@@ -58,7 +81,12 @@ impl<'a> Binder<'a> {
         let wanted = pipeline.fields.iter().map(|&(field, _)| field).collect();
         let mut binder = Self {
             sources,
-            physical: Physical { source: pipeline.source, wanted, actions: Vec::new() },
+            physical: Physical {
+                source: pipeline.source,
+                wanted,
+                demand: table.map(|table| Demand::of(pipeline, table)).unwrap_or_default(),
+                actions: Vec::new(),
+            },
             scope: pipeline.fields.iter().map(slot).collect(),
             column_bytes: bytes_per_field,
         };
@@ -80,7 +108,7 @@ impl<'a> Binder<'a> {
                 }
                 self.project(outputs);
             }
-            Operator::Sort(keys) => self.sort(keys, needed, next),
+            Operator::Sort { keys, .. } => self.sort(keys, needed, next),
             Operator::Limit(window) => self.limit(*window),
             Operator::Join { right, on, kind, .. } => {
                 self.join(Self::run(right, self.sources)?, on, *kind, needed)?

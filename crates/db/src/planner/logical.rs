@@ -1,10 +1,11 @@
 //! A plan whose columns have ids, and the rules for where a filter or a limit may go in it.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use spillway_engine::expr::Operation;
+use foldhash::HashSet;
+use spillway_engine::expr::{Literal, Operation};
 use spillway_engine::join::JoinKind;
+use spillway_page::Field;
 
 use crate::plan::{SortKey, Term};
 
@@ -22,6 +23,8 @@ pub struct Named {
 pub struct Query {
     pub pipeline: Pipeline,
     pub outputs: Vec<Named>,
+    /// For each output, the column of a table that it is written to. Empty for other results.
+    pub targets: Vec<Field>,
 }
 
 pub struct Pipeline {
@@ -42,7 +45,11 @@ pub enum Operator {
     Filter(Term<Named>),
     /// Adds columns.
     Compute(Vec<(Named, Term<Named>)>),
-    Sort(Vec<SortKey<Named>>),
+    /// `after` has become a filter already, and is kept only to tell where in a tree to start.
+    Sort {
+        keys: Vec<SortKey<Named>>,
+        after: Vec<(Named, Literal)>,
+    },
     Limit(Window),
     Join {
         right: Pipeline,
@@ -78,12 +85,22 @@ impl Window {
 }
 
 impl Pipeline {
+    /// The source and the field that a column is, unless it is computed.
+    pub fn origin(&self, id: Id) -> Option<(usize, usize)> {
+        let in_joined = |node: &Node| {
+            if let Operator::Join { right, .. } = &node.operator { right.origin(id) } else { None }
+        };
+        let own =
+            self.fields.iter().find(|&&(_, own)| own == id).map(|&(field, _)| (self.source, field));
+        own.or_else(|| self.nodes.iter().find_map(in_joined))
+    }
+
     pub fn add(&mut self, operator: Operator) {
         self.insert(self.nodes.len(), operator);
     }
 
     fn insert(&mut self, at: usize, operator: Operator) {
-        self.nodes.insert(at, Node { operator, needed: Ids::new() });
+        self.nodes.insert(at, Node { operator, needed: Ids::default() });
     }
 
     /// Goes before any computing, and so straight after a sort that it can make a top-k.
@@ -120,7 +137,7 @@ impl Pipeline {
         for (index, node) in self.nodes.iter_mut().enumerate().rev() {
             match &mut node.operator {
                 Operator::Filter(_) if is_harmless => continue,
-                Operator::Sort(_) => {}
+                Operator::Sort { .. } => {}
                 Operator::Compute(columns)
                     if columns.iter().all(|(column, _)| !used.contains(&column.id)) => {}
                 Operator::Join { right, right_ids, kind, .. } if is_harmless => {

@@ -5,8 +5,13 @@
 //! 2. [`prune`] drops what the result does not need, which tells each source what to read, and so
 //!    which types to infer.
 //! 3. [`bind`] checks types, and turns ids into positions in batches.
+//!
+//! How a table is read is chosen last, by [`access`], from exact counts of its rows.
 
+mod access;
+mod after;
 mod bind;
+mod bounds;
 mod logical;
 mod names;
 mod physical;
@@ -31,7 +36,6 @@ pub fn describe(plan: &str) -> Result<Option<Vec<Field>>> {
     };
     let mut query = resolve(&plan, &sources)?;
     prune(&mut query);
-    let sources: Vec<_> =
-        sources.into_iter().map(|fields| Readable { fields, bytes_per_field: None }).collect();
+    let sources: Vec<_> = sources.into_iter().map(Readable::of_fields).collect();
     Ok(Some(bind(&query, &sources)?.1))
 }

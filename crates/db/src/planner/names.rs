@@ -1,7 +1,6 @@
 //! The columns that a step can name.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use spillway_page::text::list;
 use spillway_page::{Result, error};
 

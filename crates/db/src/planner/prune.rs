@@ -23,8 +23,8 @@ fn prune_pipeline(pipeline: &mut Pipeline, mut needed: Ids, reads: &mut Vec<(usi
             }
             Operator::Compute(columns) => prune_computed(columns, &mut needed),
             // Rows that have no columns have no order.
-            Operator::Sort(keys) if needed.is_empty() => keys.clear(),
-            Operator::Sort(keys) => needed.extend(keys.iter().map(|key| key.column.id)),
+            Operator::Sort { keys, .. } if needed.is_empty() => keys.clear(),
+            Operator::Sort { keys, .. } => needed.extend(keys.iter().map(|key| key.column.id)),
             Operator::Limit(_) => {}
             Operator::Join { right, right_ids, on, .. } => {
                 needed.extend(on.iter().flat_map(|(left, right)| [left.id, right.id]));
@@ -42,7 +42,7 @@ fn prune_pipeline(pipeline: &mut Pipeline, mut needed: Ids, reads: &mut Vec<(usi
     }
     pipeline.nodes.retain(|node| match &node.operator {
         Operator::Compute(columns) => !columns.is_empty(),
-        Operator::Sort(keys) => !keys.is_empty(),
+        Operator::Sort { keys, .. } => !keys.is_empty(),
         _ => true,
     });
     pipeline.fields.retain(|(_, id)| needed.contains(id));

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spillway_engine::expr::Operation;
+use spillway_engine::expr::{Literal, Operation};
 use spillway_engine::join::JoinKind;
 use spillway_page::{Field, Result, error};
 
+use super::after;
 use super::logical::{Id, Named, Operator, Pipeline, Query, Window};
 use super::names::Names;
 use crate::plan::{Join, Plan, SortKey, Step, Term};
@@ -13,7 +14,7 @@ use crate::plan::{Join, Plan, SortKey, Step, Term};
 /// `sources` has the fields of each of [`Plan::sources`]. Only their names matter here.
 pub fn resolve(plan: &Plan, sources: &[&[Field]]) -> Result<Query> {
     let (pipeline, names) = Resolver { sources, next_source: 0, next_id: 0 }.plan(plan)?;
-    Ok(Query { pipeline, outputs: names.into_columns() })
+    Ok(Query { pipeline, outputs: names.into_columns(), targets: Vec::new() })
 }
 
 struct Resolver<'a> {
@@ -52,8 +53,10 @@ impl Resolver<'_> {
                 let key = |&SortKey { ref column, descending, nulls_first }: &SortKey| {
                     Ok(SortKey { column: names.get(column)?, descending, nulls_first })
                 };
-                pipeline.add(Operator::Sort(keys.iter().map(key).collect::<Result<_>>()?));
+                let keys = keys.iter().map(key).collect::<Result<_>>()?;
+                pipeline.add(Operator::Sort { keys, after: Vec::new() });
             }
+            Step::After(values) => continue_after(pipeline, &names, values)?,
             Step::Derive(columns) => self
                 .compute(pipeline, &names, columns)?
                 .into_iter()
@@ -161,6 +164,36 @@ impl Resolver<'_> {
         }
         Ok(names)
     }
+}
+
+fn continue_after(
+    pipeline: &mut Pipeline,
+    names: &Names,
+    values: &[(String, Literal)],
+) -> Result<()> {
+    let Some(Operator::Sort { keys, after }) =
+        pipeline.nodes.last_mut().map(|node| &mut node.operator)
+    else {
+        return Err(error!(Type, "after must follow orderBy"));
+    };
+    *after = values
+        .iter()
+        .map(|(name, value)| Ok((names.get(name)?, value.clone())))
+        .collect::<Result<_>>()?;
+    let key_of = |at: usize, column: &Named| {
+        keys.get(at).cloned().unwrap_or_else(|| SortKey {
+            column: column.clone(),
+            descending: false,
+            nulls_first: false,
+        })
+    };
+    let keyed: Vec<_> = after
+        .iter()
+        .enumerate()
+        .map(|(at, (column, value))| (key_of(at, column), value.clone()))
+        .collect();
+    pipeline.add_filter(after::condition(&keyed));
+    Ok(())
 }
 
 fn rename(names: Names, pairs: &[(String, String)]) -> Result<Names> {

@@ -1,7 +1,6 @@
 //! The columns that batches have at some point of a pipeline, and expressions over them.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use spillway_engine::expr::Expr;
 use spillway_page::{Result, Type, error};
 

@@ -3,6 +3,7 @@
 mod line;
 mod worker;
 
+use std::any::Any;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -17,6 +18,7 @@ use spillway_page::{Error, Result, error};
 
 pub use line::QueryId;
 use line::{Line, Query};
+pub use worker::SPIN;
 
 pub struct Scheduler {
     pool: Arc<Pool>,
@@ -126,9 +128,8 @@ impl Scheduler {
         self.work_added.notify_all();
     }
 
-    /// Closes, and blocks until the threads have ended.
+    /// Blocks until the threads have ended, after [`Scheduler::close`].
     pub fn join(&self) {
-        self.close(|| {});
         let take_thread = || self.state.lock().threads.pop();
         while let Some(thread) = take_thread() {
             // Its panic, if any, has been printed, and there is no one left to tell.
@@ -137,18 +138,20 @@ impl Scheduler {
     }
 }
 
-fn closed() -> Error {
+pub fn closed() -> Error {
     error!(Closed, "the database is closed")
 }
 
+pub fn panicked(panic: &(dyn Any + Send)) -> Error {
+    let message = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| panic.downcast_ref().copied());
+    error!(Internal, "a bug in Spillway: {}", message.unwrap_or("a panic"))
+}
+
 async fn catching_panics<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| {
-        let message = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or_else(|| panic.downcast_ref().copied());
-        Err(error!(Internal, "a bug in Spillway: {}", message.unwrap_or("a panic")))
-    })
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(panicked(&*panic)))
 }
 
 /// One query's way to the threads.

@@ -13,7 +13,7 @@ use super::line::{Query, QueryId};
 use super::{Scheduler, State};
 
 /// Lanes often wait a few microseconds for each other, which is less than sleeping costs.
-const SPIN: Duration = Duration::from_micros(200);
+pub const SPIN: Duration = Duration::from_micros(200);
 /// With no query, a thread ends after this long, so a database that is never closed leaves nothing.
 const IDLE_LIFE: Duration = Duration::from_secs(5);
 /// Plans and expressions are walked recursively. Only the part that is used takes memory.

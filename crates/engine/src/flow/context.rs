@@ -91,7 +91,12 @@ pub struct Context {
 
 impl Context {
     /// A context for the query whose step is running.
-    pub fn new(sizes: Sizes, progress: Arc<Progress>, disk: Arc<Disk>, executor: Arc<dyn Executor>) -> Arc<Self> {
+    pub fn new(
+        sizes: Sizes,
+        progress: Arc<Progress>,
+        disk: Arc<Disk>,
+        executor: Arc<dyn Executor>,
+    ) -> Arc<Self> {
         let scheduled = Some((executor, Account::stepping().expect("a query starts in a step")));
         Arc::new(Self { sizes, progress, morsels: 0.into(), disk, scheduled })
     }

@@ -29,7 +29,8 @@ pub fn decode_screened<E: From<Error>>(
 ) -> Result<Batch, E> {
     let mut survivors = Survivors { count: rows, rows: None, decoded: vec![None; width], decode };
     for screen in screens {
-        let passing = screen.passing(morsel, &survivors.batch_of(screen.columns().iter().copied())?)?;
+        let passing =
+            screen.passing(morsel, &survivors.batch_of(screen.columns().iter().copied())?)?;
         if passing.is_empty() {
             return Ok(Batch { rows: 0, columns: Vec::new() });
         } else if passing.len() < survivors.count {

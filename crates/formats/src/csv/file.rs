@@ -35,6 +35,8 @@ pub struct CsvFile {
     /// Which of the file's columns each field is.
     columns: Vec<usize>,
     has_schema: bool,
+    /// The fields of a file with no schema that were given types all the same.
+    assumed: Vec<usize>,
 }
 
 impl CsvFile {
@@ -82,6 +84,7 @@ impl CsvFile {
             fields,
             columns,
             has_schema: given.is_some(),
+            assumed: Vec::new(),
         })
     }
 
@@ -91,6 +94,16 @@ impl CsvFile {
 
     pub fn has_schema(&self) -> bool {
         self.has_schema
+    }
+
+    /// Reads a field as the type of `like`, in place of inferring one.
+    pub fn assume(&mut self, field: usize, like: &Field) {
+        (self.fields[field].ty, self.fields[field].nullable) = (like.ty, like.nullable);
+        self.assumed.push(field);
+    }
+
+    pub fn needs_inferring(&self, field: usize) -> bool {
+        !self.has_schema && !self.assumed.contains(&field)
     }
 
     pub fn path(&self) -> &str {

@@ -1,11 +1,10 @@
 //! Frames into batches. The facade has checked all values but those that cross as text.
 
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
-use async_trait::async_trait;
 use bytemuck::Pod;
-use spillway_engine::{Morsel, Producer, Sink, Source, Stage};
+use spillway_engine::Sizes;
 use spillway_page::text::{Misfit, parse_column};
 use spillway_page::{
     Batch, Buffer, Column, Field, Result, Span, Texts, TextsBuilder, Type, Values, error,
@@ -13,77 +12,73 @@ use spillway_page::{
 
 use super::{ALIGNMENT, UTF16, crosses_as_text};
 
-/// Bytes that stay as they are until their inlet is asked for more.
-pub type Frame = Box<dyn AsRef<[u8]> + Send + Sync>;
-
-#[async_trait]
-pub trait Inlet: Send + Sync {
-    /// The next frame, or `None` at the end.
-    async fn receive(&self) -> Option<Frame>;
+pub struct FrameView<'a> {
+    pub rows: usize,
+    columns: Vec<ColumnView<'a>>,
 }
 
-/// A source of the `wanted` ones among `fields`.
-pub fn frame_source(
-    inlet: Box<dyn Inlet>,
-    fields: Vec<Field>,
-    wanted: Vec<usize>,
-) -> Box<dyn Source> {
-    Box::new(FrameSource { inlet, fields, wanted })
+struct ColumnView<'a> {
+    nulls: Option<&'a [u8]>,
+    values: Slices<'a>,
 }
 
-struct FrameSource {
-    inlet: Box<dyn Inlet>,
-    fields: Vec<Field>,
-    wanted: Vec<usize>,
+enum Slices<'a> {
+    Floats(&'a [f64]),
+    Ints(&'a [f64]),
+    BigInts(&'a [i64]),
+    /// Where each value ends, and the data.
+    Bytes(&'a [u32], &'a [u8]),
+    Utf16(&'a [u32], &'a [u16]),
 }
 
-#[async_trait]
-impl Source for FrameSource {
-    async fn run(self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
-        stage.drive(Arc::new(Receiving { source: *self, sink }), 0).await
-    }
-}
-
-struct Receiving {
-    source: FrameSource,
-    sink: Arc<dyn Sink>,
-}
-
-impl Producer for Receiving {
-    /// The rows received so far.
-    type Cursor = u64;
-    type Piece = Batch;
-    const ORDERED: bool = true;
-
-    async fn claim(&self, received: &mut u64, morsel: &mut Morsel) -> Result<Option<Batch>> {
-        let FrameSource { inlet, fields, wanted } = &self.source;
-        let Some(frame) = inlet.receive().await else { return Ok(None) };
-        let mut sections = Sections((*frame).as_ref());
+impl<'a> FrameView<'a> {
+    pub fn new(frame: &'a [u8], fields: &[Field]) -> Self {
+        let mut sections = Sections(frame);
         let rows = sections.next::<u32>(2)[1] as usize;
-        let views: Vec<_> = fields.iter().map(|field| sections.column(field, rows)).collect();
+        Self { rows, columns: fields.iter().map(|field| sections.column(field, rows)).collect() }
+    }
 
-        // Only a row that is alone in its frame can be large.
-        let (bytes, sizes) = (views.iter().map(View::text_len).sum(), morsel.stage.sizes);
-        if bytes > sizes.max_row_bytes() {
-            return Err(sizes.oversized_row(bytes).at_row(*received + 1));
+    /// The length of some rows' text, as UTF-8. Only a row that is alone can be too large.
+    pub fn text_len(&self, rows: Range<usize>, sizes: Sizes) -> Result<usize, Misfit> {
+        match self.columns.iter().map(|column| column.text_len(rows.clone())).sum() {
+            bytes if bytes > sizes.max_row_bytes() => {
+                Err(Misfit { row: 0, error: sizes.oversized_row(bytes) })
+            }
+            bytes => Ok(bytes),
         }
-        morsel.make_room(bytes, &*self.sink).await?;
-
-        let decode = |(view, field): (&View, &Field)| {
-            let placed = |Misfit { row, error }| {
-                error.at_row(*received + row as u64 + 1).in_column(&field.name)
-            };
-            view.decode(field.ty)?.map_err(placed)
-        };
-        let columns = views.iter().zip(fields).map(decode).collect::<Result<_>>()?;
-        *received += rows as u64;
-        morsel.stage.context.progress.rows_read.fetch_add(rows as u64, Relaxed);
-        Ok(Some(Batch { rows, columns }.pick(wanted)))
     }
 
-    async fn process(&self, batch: Batch, morsel: &Morsel) -> Result<()> {
-        self.sink.push(morsel, batch).await
+    /// Some rows, with what crosses as text still as text.
+    pub fn decode(&self, rows: Range<usize>) -> Result<Batch> {
+        let columns = self.columns.iter().map(|column| column.decode(rows.clone()));
+        Ok(Batch { rows: rows.len(), columns: columns.collect::<Result<_>>()? })
     }
+}
+
+/// Finishes what [`FrameView::decode`] gave.
+pub fn parse_texts(mut batch: Batch, fields: &[Field]) -> Result<Result<Batch, Misfit>> {
+    for (column, Field { name, ty, .. }) in batch.columns.iter_mut().zip(fields) {
+        if !crosses_as_text(*ty) || matches!(ty, Type::String | Type::Bytes) {
+            continue;
+        }
+        let parsed = parse_column(column, *ty)?.and_then(|parsed| {
+            let is_blank =
+                |&row: &usize| parsed.null_flags().at(row) && !column.null_flags().at(row);
+            match parsed.first_null().and_then(|first| (first..parsed.rows()).find(is_blank)) {
+                Some(row) => {
+                    Err(Misfit { row, error: error!(BadInput, "expected {ty}, found a blank") })
+                }
+                None => Ok(parsed),
+            }
+        });
+        match parsed {
+            Ok(parsed) => *column = parsed,
+            Err(Misfit { row, error }) => {
+                return Ok(Err(Misfit { row, error: error.in_column(name) }));
+            }
+        }
+    }
+    Ok(Ok(batch))
 }
 
 /// The sections not yet read.
@@ -97,108 +92,93 @@ impl<'a> Sections<'a> {
         bytemuck::cast_slice(&section[..len])
     }
 
-    fn column(&mut self, field: &Field, rows: usize) -> View<'a> {
+    fn column(&mut self, field: &Field, rows: usize) -> ColumnView<'a> {
         let nulls = field.nullable.then(|| self.next(rows));
-        let values = if crosses_as_text(field.ty) {
-            let (head, ends) = (self.next::<u32>(2), self.next(rows));
-            let (len, is_wide) = (head[0] as usize, head[1] == UTF16);
-            if is_wide {
-                Slices::Utf16(ends, self.next(len / 2))
-            } else {
-                Slices::Bytes(ends, self.next(len))
+        let values = match field.ty {
+            ty if crosses_as_text(ty) => {
+                let (head, ends) = (self.next::<u32>(2), self.next(rows));
+                let (len, is_wide) = (head[0] as usize, head[1] == UTF16);
+                if is_wide {
+                    Slices::Utf16(ends, self.next(len / 2))
+                } else {
+                    Slices::Bytes(ends, self.next(len))
+                }
             }
-        } else if field.ty == Type::BigInt {
-            Slices::BigInts(self.next(rows))
-        } else {
-            Slices::Numbers(self.next(rows))
+            Type::BigInt => Slices::BigInts(self.next(rows)),
+            ty if ty.is_float() => Slices::Floats(self.next(rows)),
+            _ => Slices::Ints(self.next(rows)),
         };
-        View { nulls, values }
+        ColumnView { nulls, values }
     }
 }
 
-/// One column of a frame.
-struct View<'a> {
-    nulls: Option<&'a [u8]>,
-    values: Slices<'a>,
-}
-
-enum Slices<'a> {
-    Numbers(&'a [f64]),
-    BigInts(&'a [i64]),
-    /// Where each value ends, and the data.
-    Bytes(&'a [u32], &'a [u8]),
-    Utf16(&'a [u32], &'a [u16]),
-}
-
-impl View<'_> {
-    /// The length of the text, as UTF-8.
-    fn text_len(&self) -> usize {
+impl ColumnView<'_> {
+    fn text_len(&self, rows: Range<usize>) -> usize {
         match self.values {
-            Slices::Bytes(_, data) => data.len(),
-            Slices::Utf16(_, units) => {
+            Slices::Bytes(ends, _) => extent(ends, rows).len(),
+            Slices::Utf16(ends, units) => {
                 let is_surrogate = |unit: u16| unit & 0xF800 == 0xD800;
                 let utf8_len = |&unit: &u16| {
                     1 + usize::from(unit >= 0x80)
                         + usize::from(unit >= 0x800 && !is_surrogate(unit))
                 };
-                units.iter().map(utf8_len).sum()
+                units[extent(ends, rows)].iter().map(utf8_len).sum()
             }
             _ => 0,
         }
     }
 
-    fn decode(&self, ty: Type) -> Result<Result<Column, Misfit>> {
+    fn decode(&self, rows: Range<usize>) -> Result<Column> {
         let values: Values = match self.values {
-            Slices::Numbers(values) if ty.is_float() => {
-                Buffer::collect(values.iter().copied())?.into()
+            Slices::Floats(values) => Buffer::collect(values[rows.clone()].iter().copied())?.into(),
+            Slices::Ints(values) => {
+                Buffer::collect(values[rows.clone()].iter().map(|&value| value as i64))?.into()
             }
-            Slices::Numbers(values) => {
-                Buffer::collect(values.iter().map(|&value| value as i64))?.into()
+            Slices::BigInts(values) => {
+                Buffer::collect(values[rows.clone()].iter().copied())?.into()
             }
-            Slices::BigInts(values) => Buffer::collect(values.iter().copied())?.into(),
-            Slices::Bytes(ends, data) => Texts::new(
-                Buffer::collect(spans(ends))?,
-                Arc::new(Buffer::collect(data.iter().copied())?),
-            )
-            .into(),
-            Slices::Utf16(ends, units) => self.narrow(ends, units)?.into(),
-        };
-        let column = match self.nulls {
-            Some(nulls) => Column::with_flags(values, Buffer::collect(nulls.iter().copied())?),
-            None => Column::new(values, None),
-        };
-        if !crosses_as_text(ty) || ty == Type::Bytes {
-            return Ok(Ok(column));
-        }
-        Ok(parse_column(&column, ty)?.and_then(|parsed| {
-            let (blanks, nulls) = (parsed.null_flags(), column.null_flags());
-            match parsed.first_null().and_then(|first| {
-                (first..parsed.rows()).find(|&row| blanks.at(row) && !nulls.at(row))
-            }) {
-                Some(row) => {
-                    Err(Misfit { row, error: error!(BadInput, "expected {ty}, found a blank") })
+            Slices::Bytes(ends, data) => {
+                let data = Buffer::collect(data[extent(ends, rows.clone())].iter().copied())?;
+                Texts::new(Buffer::collect(spans(ends, rows.clone()))?, Arc::new(data)).into()
+            }
+            Slices::Utf16(ends, units) => {
+                let (units, mut room) =
+                    (&units[extent(ends, rows.clone())], self.text_len(rows.clone()));
+                let mut texts = TextsBuilder::with_capacity(rows.len(), room)?;
+                for span in spans(ends, rows.clone()) {
+                    texts.push_with(room, |out| {
+                        let (_, len) = encoding_rs::mem::convert_utf16_to_utf8_partial(
+                            &units[span.range()],
+                            out,
+                        );
+                        room -= len;
+                        len
+                    })?;
                 }
-                None => Ok(parsed),
+                texts.finish().into()
             }
-        }))
-    }
-
-    fn narrow(&self, ends: &[u32], units: &[u16]) -> Result<Texts> {
-        let mut room = self.text_len();
-        let mut texts = TextsBuilder::with_capacity(ends.len(), room)?;
-        for span in spans(ends) {
-            texts.push_with(room, |out| {
-                let (_, len) =
-                    encoding_rs::mem::convert_utf16_to_utf8_partial(&units[span.range()], out);
-                room -= len;
-                len
-            })?;
-        }
-        Ok(texts.finish())
+        };
+        Ok(match self.nulls {
+            Some(nulls) => {
+                Column::with_flags(values, Buffer::collect(nulls[rows].iter().copied())?)
+            }
+            None => Column::new(values, None),
+        })
     }
 }
 
-fn spans(ends: &[u32]) -> impl ExactSizeIterator<Item = Span> {
-    let mut start = 0;
-    ends.iter().map(move |&end| Span { start, len: end - std::mem::replace(&mut start, end) })
+/// Where the values of some rows lie.
+fn extent(ends: &[u32], rows: Range<usize>) -> Range<usize> {
+    let end_before = |row: usize| ends[..row].last().map_or(0, |&end| end as usize);
+    end_before(rows.start)..end_before(rows.end)
+}
+
+/// Where each of some rows' values lies, from the start of the first.
+fn spans(ends: &[u32], rows: Range<usize>) -> impl ExactSizeIterator<Item = Span> {
+    let first = extent(ends, rows.clone()).start as u32;
+    let mut start = first;
+    ends[rows].iter().map(move |&end| Span {
+        start: start - first,
+        len: end - std::mem::replace(&mut start, end),
+    })
 }

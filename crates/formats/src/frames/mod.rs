@@ -3,11 +3,15 @@
 
 mod decode;
 mod encode;
+mod row;
+mod source;
 
 use spillway_page::{TimeUnit, Type};
 
-pub use decode::{Frame, Inlet, frame_source};
+pub use decode::{FrameView, parse_texts};
 pub use encode::FrameEncoder;
+pub use row::RowFrame;
+pub use source::{Frame, Inlet, frame_source};
 
 /// Each section of a frame is padded to a multiple of this.
 const ALIGNMENT: usize = 8;

@@ -1,8 +1,8 @@
 //! Who holds how much, and who is parked when the pool is full.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Weak};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -68,7 +68,9 @@ impl Pool {
         let ledger = Mutex::new(Ledger { accounts, cache, swap, first_in_line: None });
         Arc::new(Self {
             budget,
-            resident: 0.into(), lent: 0.into(), borrower: Mutex::new(None),
+            resident: 0.into(),
+            lent: 0.into(),
+            borrower: Mutex::new(None),
             peak: 0.into(),
             ledger,
             step_ended: Condvar::new(),

@@ -12,8 +12,8 @@
 
 use std::borrow::Cow;
 
-use crate::{Cell, Scalar, Span, Type};
 use crate::padded::{self, load, store};
+use crate::{Cell, Scalar, Span, Type};
 
 const TEXT_TAG: u8 = 1;
 const ESCAPE: u8 = 1;

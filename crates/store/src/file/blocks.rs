@@ -4,8 +4,9 @@ use std::fs::File;
 use std::sync::Arc;
 
 use redb::{
-    Builder, CompactionMode, ConcurrencyMode, Database, ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase,
-    ReadableTable, ReadableTableMetadata, TableDefinition, TransactionError, WriteTransaction,
+    Builder, CompactionMode, ConcurrencyMode, Database, ReadOnlyDatabase, ReadOnlyTable,
+    ReadableDatabase, ReadableTable, ReadableTableMetadata, TableDefinition, TransactionError,
+    WriteTransaction,
 };
 use spillway_page::{Code, Error, Result};
 
@@ -45,9 +46,15 @@ impl Vault {
     }
 
     /// Starts a database with an empty head in a file that has only a header.
-    pub(super) fn create(name: &str, file: File, is_durable: bool, cache_bytes: usize) -> Result<Self> {
+    pub(super) fn create(
+        name: &str,
+        file: File,
+        is_durable: bool,
+        cache_bytes: usize,
+    ) -> Result<Self> {
         let database = guarded(name, || {
-            let database = builder(cache_bytes, false).create_with_backend(Backend::new(file, is_durable, None))?;
+            let database = builder(cache_bytes, false)
+                .create_with_backend(Backend::new(file, is_durable, None))?;
             let transaction = database.begin_write()?;
             transaction.open_table(BLOCKS)?.insert(HEAD, &seal(&[])[..])?;
             transaction.commit()?;
@@ -60,28 +67,43 @@ impl Vault {
     pub fn open(&mut self, location: &Location, cache_bytes: usize) -> Result<()> {
         // If the old handle cannot close cleanly, opening recovers the file.
         let _ = self.close();
-        let (name, builder) = (self.name.clone(), builder(cache_bytes, location.shared && location.path.is_some()));
-        let duplicate = |file: &File| file.try_clone().map_err(|error| Error::io("open the temporary database", error));
+        let (name, builder) =
+            (self.name.clone(), builder(cache_bytes, location.shared && location.path.is_some()));
+        let duplicate = |file: &File| {
+            file.try_clone().map_err(|error| Error::io("open the temporary database", error))
+        };
         let backend = |is_writable| match (&location.path, &self.unnamed) {
             (None, Some(file)) => Ok(Backend::new(duplicate(file)?, false, None)),
-            _ => Ok(Backend::new(database_file(&name, is_writable)?, true, location.medium.clone())),
+            _ => {
+                Ok(Backend::new(database_file(&name, is_writable)?, true, location.medium.clone()))
+            }
         };
-        let writable = || backend(true).and_then(|backend| guarded(&name, || Ok(builder.create_with_backend(backend)?)));
-        let read_only = || backend(false).and_then(|backend| guarded(&name, || Ok(builder.open_read_only_with_backend(backend)?)));
+        let writable = || {
+            backend(true)
+                .and_then(|backend| guarded(&name, || Ok(builder.create_with_backend(backend)?)))
+        };
+        let read_only = || {
+            backend(false).and_then(|backend| {
+                guarded(&name, || Ok(builder.open_read_only_with_backend(backend)?))
+            })
+        };
 
         if location.path.is_none() && self.unnamed.is_none() {
             let file = temporary_file(&location.temp_dir)?;
             *self = Self::create(&name, duplicate(&file)?, false, cache_bytes)?;
             self.unnamed = Some(file);
         } else if location.read_only && location.path.is_some() {
-            self.handle = Handle::ReadOnly(match read_only() {
-                // Recovery changes no row, so a reader may do it if the file allows.
-                Err(unclean) if unclean.code() == Code::ReadOnly => {
-                    drop(writable().map_err(|error| if error.code() == Code::Io { unclean } else { error })?);
-                    read_only()?
-                }
-                opened => opened?,
-            });
+            self.handle =
+                Handle::ReadOnly(match read_only() {
+                    // Recovery changes no row, so a reader may do it if the file allows.
+                    Err(unclean) if unclean.code() == Code::ReadOnly => {
+                        drop(writable().map_err(|error| {
+                            if error.code() == Code::Io { unclean } else { error }
+                        })?);
+                        read_only()?
+                    }
+                    opened => opened?,
+                });
         } else {
             self.handle = Handle::Writable(writable()?);
         }
@@ -123,7 +145,9 @@ impl Vault {
 
     pub fn compact(&mut self) -> Result<()> {
         guarded(&self.name, || match &mut self.handle {
-            Handle::Writable(database) => Ok(database.compact(CompactionMode::Maximum).map(drop)?),
+            Handle::Writable(database) => {
+                Ok(database.compact(CompactionMode::Maximum).map(drop)?)
+            }
             _ => Err(redb::Error::DatabaseClosed),
         })
     }
@@ -141,7 +165,8 @@ impl Version {
     }
 
     pub fn head(&self) -> Result<Vec<u8>> {
-        let sealed = guarded(&self.name, || Ok(self.blocks.get(HEAD)?.map(|found| found.value().to_vec())))?;
+        let sealed =
+            guarded(&self.name, || Ok(self.blocks.get(HEAD)?.map(|found| found.value().to_vec())))?;
         unseal(&self.name, sealed.unwrap_or_default())
     }
 
@@ -163,7 +188,9 @@ pub struct Draft {
 
 impl Draft {
     pub fn read(&self, extent: Extent, out: &mut [u8]) -> Result<()> {
-        let is_whole = guarded(&self.name, || copy_blocks(&self.transaction.open_table(BLOCKS)?, extent, out))?;
+        let is_whole = guarded(&self.name, || {
+            copy_blocks(&self.transaction.open_table(BLOCKS)?, extent, out)
+        })?;
         check(&self.name, extent, out, is_whole)
     }
 
@@ -203,7 +230,11 @@ impl Draft {
 }
 
 /// Returns whether all the blocks are there.
-fn copy_blocks(blocks: &impl ReadableTable<u64, &'static [u8]>, extent: Extent, out: &mut [u8]) -> Result<bool, redb::Error> {
+fn copy_blocks(
+    blocks: &impl ReadableTable<u64, &'static [u8]>,
+    extent: Extent,
+    out: &mut [u8],
+) -> Result<bool, redb::Error> {
     for (block, out) in extent.blocks().zip(out.chunks_mut(BLOCK_BYTES)) {
         match blocks.get(block)? {
             Some(found) if found.value().len() == out.len() => out.copy_from_slice(found.value()),
@@ -216,7 +247,9 @@ fn copy_blocks(blocks: &impl ReadableTable<u64, &'static [u8]>, extent: Extent, 
 fn check(name: &str, extent: Extent, bytes: &[u8], is_whole: bool) -> Result<()> {
     match is_whole {
         true if crc32fast::hash(bytes) == extent.checksum => Ok(()),
-        true => Err(damaged(format_args!("block {} fails its checksum", extent.block)).in_file(name)),
+        true => {
+            Err(damaged(format_args!("block {} fails its checksum", extent.block)).in_file(name))
+        }
         false => Err(damaged(format_args!("block {} is missing", extent.block)).in_file(name)),
     }
 }
@@ -227,7 +260,9 @@ fn seal(head: &[u8]) -> Vec<u8> {
 
 fn unseal(name: &str, sealed: Vec<u8>) -> Result<Vec<u8>> {
     match sealed.split_first_chunk() {
-        Some((&checksum, head)) if crc32fast::hash(head) == u32::from_le_bytes(checksum) => Ok(head.to_vec()),
+        Some((&checksum, head)) if crc32fast::hash(head) == u32::from_le_bytes(checksum) => {
+            Ok(head.to_vec())
+        }
         _ => Err(damaged("its head fails its checksum").in_file(name)),
     }
 }

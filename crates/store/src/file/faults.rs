@@ -8,7 +8,10 @@ use spillway_page::{Error, Result, error};
 /// Runs a call into redb, which trusts its file and may panic on a damaged one.
 pub fn guarded<T>(path: &str, call: impl FnOnce() -> Result<T, redb::Error>) -> Result<T> {
     let outcome = catch_unwind(AssertUnwindSafe(call));
-    let outcome = outcome.map_or_else(|_| Err(damaged("its structure is invalid")), |outcome| outcome.map_err(explain));
+    let outcome = outcome.map_or_else(
+        |_| Err(damaged("its structure is invalid")),
+        |outcome| outcome.map_err(explain),
+    );
     outcome.map_err(|error| error.in_file(path))
 }
 
@@ -20,13 +23,28 @@ fn explain(fault: redb::Error) -> Error {
     use redb::Error::*;
     match fault {
         DatabaseAlreadyOpen | LockProtocolMismatch => {
-            error!(Locked, "the database is open elsewhere; to share it, open it everywhere with the option shared")
+            error!(
+                Locked,
+                "the database is open elsewhere; to share it, open it everywhere with the option shared"
+            )
         }
         TransactionInProgress => error!(Locked, "the database is in use, and this needs it idle"),
-        RepairAborted => error!(ReadOnly, "the database was not closed cleanly; open it once for writing, to recover it"),
-        Io(cause) if matches!(cause.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidData | ErrorKind::InvalidInput) => damaged(cause),
+        RepairAborted => error!(
+            ReadOnly,
+            "the database was not closed cleanly; open it once for writing, to recover it"
+        ),
+        Io(cause)
+            if matches!(
+                cause.kind(),
+                ErrorKind::UnexpectedEof | ErrorKind::InvalidData | ErrorKind::InvalidInput
+            ) =>
+        {
+            damaged(cause)
+        }
         Io(cause) => Error::io("read or write the database", cause),
-        PreviousIo | DatabaseClosed | Backend(_) | Unsupported => error!(Io, "the database cannot be read or written: {fault}"),
+        PreviousIo | DatabaseClosed | Backend(_) | Unsupported => {
+            error!(Io, "the database cannot be read or written: {fault}")
+        }
         _ => damaged(fault),
     }
 }

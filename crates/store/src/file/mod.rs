@@ -17,7 +17,9 @@ pub use open::{Location, NewDatabase};
 ///
 /// Whatever points to them has their checksum. So damage anywhere, even in redb's own pages, shows
 /// as bytes that are missing or wrong, and never as other rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize,
+)]
 #[repr(C)]
 pub struct Extent {
     pub block: u64,

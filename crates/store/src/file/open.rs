@@ -38,7 +38,9 @@ fn write_header(mut file: &File) -> io::Result<()> {
 
 pub(super) fn temporary_file(folder: &Path) -> Result<File> {
     let made = tempfile::tempfile_in(folder).and_then(|file| write_header(&file).map(|()| file));
-    made.map_err(|error| Error::io(format_args!("create a temporary database in {}", folder.display()), error))
+    made.map_err(|error| {
+        Error::io(format_args!("create a temporary database in {}", folder.display()), error)
+    })
 }
 
 /// Opens a file, if its header says that it is a database that this version can read.
@@ -51,7 +53,11 @@ pub(super) fn database_file(path: &str, is_writable: bool) -> Result<File> {
     let file = OpenOptions::new().read(true).write(is_writable).open(path).map_err(failed)?;
     let mut start = Vec::new();
     (&file).take(MAGIC.len() as u64 + 4).read_to_end(&mut start).map_err(failed)?;
-    let fault = match start.strip_prefix(MAGIC).and_then(<[u8]>::first_chunk).map(|&bytes| u32::from_le_bytes(bytes)) {
+    let fault = match start
+        .strip_prefix(MAGIC)
+        .and_then(<[u8]>::first_chunk)
+        .map(|&bytes| u32::from_le_bytes(bytes))
+    {
         None => error!(Corrupt, "this is not a Spillway database"),
         Some(FORMAT_VERSION) if metadata.len() > HEADER_BYTES => return Ok(file),
         Some(version) if version > FORMAT_VERSION => error!(
@@ -77,12 +83,19 @@ impl NewDatabase {
         let target = match fs::canonicalize(name) {
             Ok(target) => target,
             // A link may lead to a file that is yet to be made.
-            Err(_) => fs::read_link(name).map_or(name.into(), |link| Path::new(name).with_file_name(link)),
+            Err(_) => {
+                fs::read_link(name).map_or(name.into(), |link| Path::new(name).with_file_name(link))
+            }
         };
-        let create = |path: &Path| OpenOptions::new().read(true).write(true).create_new(true).open(path);
-        let draft = tempfile::Builder::new().prefix(".spillway-").make_in(folder_of(&target), create).map_err(failed)?;
+        let create =
+            |path: &Path| OpenOptions::new().read(true).write(true).create_new(true).open(path);
+        let draft = tempfile::Builder::new()
+            .prefix(".spillway-")
+            .make_in(folder_of(&target), create)
+            .map_err(failed)?;
         write_header(draft.as_file()).map_err(failed)?;
-        let vault = Vault::create(name, draft.as_file().try_clone().map_err(failed)?, true, cache_bytes)?;
+        let vault =
+            Vault::create(name, draft.as_file().try_clone().map_err(failed)?, true, cache_bytes)?;
         Ok(Self { vault, name: name.to_owned(), target, draft })
     }
 
@@ -93,7 +106,11 @@ impl NewDatabase {
                 let existing = File::open(target)?;
                 // An empty file stands for none. The lock lets only one process replace it.
                 existing.lock()?;
-                if fs::metadata(target)?.len() == 0 { replace(refused.file, target) } else { Ok(()) }
+                if fs::metadata(target)?.len() == 0 {
+                    replace(refused.file, target)
+                } else {
+                    Ok(())
+                }
             }
             outcome => Ok(outcome.map(drop)?),
         })
@@ -106,14 +123,17 @@ impl NewDatabase {
 
     fn finish(mut self, name: impl FnOnce(NamedTempFile, &Path) -> io::Result<()>) -> Result<()> {
         self.vault.close()?;
-        let named = name(self.draft, &self.target).and_then(|()| File::open(folder_of(&self.target))?.sync_all());
+        let named = name(self.draft, &self.target)
+            .and_then(|()| File::open(folder_of(&self.target))?.sync_all());
         named.map_err(|error| Error::io("create the database", error).in_file(&self.name))
     }
 }
 
 fn replace(draft: NamedTempFile, target: &Path) -> io::Result<()> {
     match fs::metadata(target) {
-        Ok(replaced) if !replaced.is_file() => return Err(io::Error::other("it is not a regular file")),
+        Ok(replaced) if !replaced.is_file() => {
+            return Err(io::Error::other("it is not a regular file"));
+        }
         Ok(replaced) => draft.as_file().set_permissions(replaced.permissions())?,
         Err(_) => {}
     }

@@ -20,7 +20,12 @@ pub struct Fetch {
 }
 
 impl Fetch {
-    pub fn new(context: &Context, view: &View, (keys, count): (Box<dyn Source>, u64), wanted: Vec<usize>) -> Self {
+    pub fn new(
+        context: &Context,
+        view: &View,
+        (keys, count): (Box<dyn Source>, u64),
+        wanted: Vec<usize>,
+    ) -> Self {
         // A few rows are likely to be wanted again, whatever their leaves take.
         let bytes = if count <= KEYS_PER_STEP as u64 { 0 } else { view.table.bytes() / 3 };
         Self { view: view.for_reading(context, bytes), keys, wanted }
@@ -53,8 +58,10 @@ impl Sink for Fetching {
         drop(batch);
         let mut done = 0;
         while done < keys.len() {
-            let mut some = (done..keys.len().min(done + KEYS_PER_STEP)).map(|row| keys.view().key(row));
-            let (rows, _) = tree.finder()?.fetch(&mut some, &self.wanted, morsel.stage.sizes.batch_bytes)?;
+            let mut some =
+                (done..keys.len().min(done + KEYS_PER_STEP)).map(|row| keys.view().key(row));
+            let (rows, _) =
+                tree.finder()?.fetch(&mut some, &self.wanted, morsel.stage.sizes.batch_bytes)?;
             done += rows.rows;
             self.sink.push(morsel, rows).await?;
             yield_now().await;

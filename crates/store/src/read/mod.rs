@@ -18,7 +18,7 @@ use crate::store::Snapshot;
 use crate::table::{Table, TableId};
 pub use order::{Order, OrderedPath};
 pub use path::Path;
-pub use restriction::{Interval, Restriction};
+pub use restriction::{Interval, Restriction, any_of};
 
 /// A table in a snapshot, and what is known of the rows that a query wants from it. Sources give
 /// all those rows, and may give others.
@@ -33,8 +33,14 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(context: &Context, snapshot: Arc<Snapshot>, id: TableId, restrictions: Vec<Restriction>) -> Result<Self> {
-        let pager = snapshot.pager.with(if context.is_inline() { Caching::Only } else { Caching::Fill });
+    pub fn new(
+        context: &Context,
+        snapshot: Arc<Snapshot>,
+        id: TableId,
+        restrictions: Vec<Restriction>,
+    ) -> Result<Self> {
+        let pager =
+            snapshot.pager.with(if context.is_inline() { Caching::Only } else { Caching::Fill });
         let restrictions = restriction::combine(restrictions).into();
         Ok(Self { table: snapshot.table(id)?.clone(), pager, restrictions, _snapshot: snapshot })
     }
@@ -46,6 +52,9 @@ impl View {
     /// The same view, for reading about `bytes`: so many that they would empty the cache go past it.
     fn for_reading(&self, context: &Context, bytes: u64) -> Self {
         let is_large = !context.is_inline() && bytes > context.sizes.budget as u64 / 4;
-        Self { pager: self.pager.with(if is_large { Caching::Bypass } else { self.pager.caching }), ..self.clone() }
+        Self {
+            pager: self.pager.with(if is_large { Caching::Bypass } else { self.pager.caching }),
+            ..self.clone()
+        }
     }
 }

@@ -14,8 +14,8 @@ use crate::tree::{Cut, Walk};
 pub struct Order {
     /// Over the table's columns.
     pub keys: Vec<KeyPart>,
-    /// The wanted rows come after these values of the first keys. `None` is a value not known exactly.
-    pub after: Vec<Option<Value>>,
+    /// The wanted rows come after these values of these columns. `None` is one not known exactly.
+    pub after: Vec<Option<(usize, Value)>>,
 }
 
 /// A path of one range, in which rows that differ in the first `parts` key columns are in order.
@@ -28,15 +28,22 @@ pub struct OrderedPath {
 
 impl View {
     /// Whether rows in the table's order are in this order too.
-    pub fn is_table_order(&self, order: &Order) -> bool {
-        let varies = |column: &usize| self.restriction(*column).is_none_or(|restriction| restriction.only_value().is_none());
+    fn is_table_order(&self, order: &Order) -> bool {
+        let varies = |column: &usize| {
+            self.restriction(*column).is_none_or(|restriction| restriction.only_value().is_none())
+        };
         let keys = order.keys.iter().filter(|part| varies(&part.column));
-        keys.zip(self.layer(ROWS).key().filter(varies)).all(|(part, column)| part.column == column && !part.descending)
+        keys.zip(self.layer(ROWS).key().filter(varies))
+            .all(|(part, column)| part.column == column && !part.descending)
     }
 
     /// The path in the direction of `order`, if its tree can help with that.
     pub fn ordered(&self, path: &Path, order: &Order) -> Option<OrderedPath> {
-        let ([range], tree_key) = (&path.ranges[..], self.layer(path.layer).key().collect::<Vec<_>>()) else { return None };
+        let ([range], tree_key) =
+            (&path.ranges[..], self.layer(path.layer).key().collect::<Vec<_>>())
+        else {
+            return None;
+        };
         let ty_of = |column| self.table.definition.field(column).ty;
         let only_value = |column| self.restriction(column).and_then(Restriction::only_value);
         let mut fixed = Vec::new();
@@ -44,19 +51,30 @@ impl View {
             key::append(&mut fixed, only_value(column)?.cell(), ty_of(column));
         }
 
-        let (mut range, mut parts, mut is_reversed, mut lacks_nulls) = (range.clone(), path.fixed_parts, None, false);
+        let (mut range, mut parts, mut is_reversed, mut lacks_nulls) =
+            (range.clone(), path.fixed_parts, None, false);
         // The key of `after`, for as many of its values as can be used.
         let (mut resumed, mut values_used) = (fixed.clone(), 0);
-        let ties = self.layer(ROWS).key().map(KeyPart::ascending);
-        for (index, KeyPart { column, descending, nulls_first }) in order.keys.iter().copied().chain(ties).enumerate() {
-            let after = order.after.get(index).and_then(Option::as_ref).filter(|_| values_used == index);
+        let is_a_key = |column: &usize| order.keys.iter().any(|part| part.column == *column);
+        let ties =
+            self.layer(ROWS).key().filter(|column| !is_a_key(column)).map(KeyPart::ascending);
+        for (index, KeyPart { column, descending, nulls_first }) in
+            order.keys.iter().copied().chain(ties).enumerate()
+        {
+            let after = match order.after.get(index) {
+                Some(Some((own, value))) if *own == column && values_used == index => Some(value),
+                _ => None,
+            };
             if tree_key[..parts].contains(&column) {
                 values_used += usize::from(after.is_some() && after == only_value(column));
                 continue;
-            } else if tree_key.get(parts) != Some(&column) || is_reversed.is_some_and(|is_reversed| is_reversed != descending) {
+            } else if tree_key.get(parts) != Some(&column)
+                || is_reversed.is_some_and(|is_reversed| is_reversed != descending)
+            {
                 break;
             }
-            let may_be_null = self.table.definition.field(column).nullable && self.restriction(column).is_none_or(Restriction::allows_null);
+            let may_be_null = self.table.definition.field(column).nullable
+                && self.restriction(column).is_none_or(Restriction::allows_null);
             if may_be_null && nulls_first != descending {
                 if !descending || parts > path.fixed_parts {
                     break;
@@ -67,7 +85,8 @@ impl View {
                 lacks_nulls = true;
             }
             // A null that is not where the tree has them tells nothing of where to resume.
-            if let Some(value) = after.filter(|value| !value.is_null() || nulls_first == descending) {
+            if let Some(value) = after.filter(|value| !value.is_null() || nulls_first == descending)
+            {
                 key::append(&mut resumed, value.cell(), ty_of(column));
                 values_used += 1;
             }
@@ -76,7 +95,11 @@ impl View {
         let is_reversed = is_reversed?;
         let skips_equal = values_used > 0 && values_used == order.after.len();
         range.resume_at(Cut { prefix: resumed, is_after: skips_equal != is_reversed }, is_reversed);
-        Some(OrderedPath { path: Path { ranges: vec![range], is_reversed, ..path.clone() }, parts, lacks_nulls })
+        Some(OrderedPath {
+            path: Path { ranges: vec![range], is_reversed, ..path.clone() },
+            parts,
+            lacks_nulls,
+        })
     }
 
     /// What the first `rows` of an ordered path would cost, if none tied with the last.
@@ -86,10 +109,16 @@ impl View {
 
     /// A path to the first `rows` and all that tie with them. If it has fewer, it has all that there
     /// are. `None` if that would take the rows that the path leaves out.
-    pub fn first(&self, context: &Context, ordered: &OrderedPath, rows: u64) -> Result<Option<Path>> {
+    pub fn first(
+        &self,
+        context: &Context,
+        ordered: &OrderedPath,
+        rows: u64,
+    ) -> Result<Option<Path>> {
         self.check_size(context, rows)?;
         let Path { layer, is_reversed, .. } = ordered.path;
-        let (tree, mut range) = (self.table.tree(layer, &self.pager), ordered.path.ranges[0].clone());
+        let (tree, mut range) =
+            (self.table.tree(layer, &self.pager), ordered.path.ranges[0].clone());
         let (columns, mut seen, mut last) = (&tree.shape.key[..ordered.parts], 0, Vec::new());
         tree.read(Walk::new(range.clone(), is_reversed), rows as usize, columns, |batch| {
             seen += batch.rows as u64;
@@ -104,12 +133,22 @@ impl View {
         } else if ordered.lacks_nulls {
             return Ok(None);
         }
-        Ok(Some(Path { rows: tree.count(&range)?, ranges: vec![range], is_reversed: false, ..ordered.path.clone() }))
+        Ok(Some(Path {
+            rows: tree.count(&range)?,
+            ranges: vec![range],
+            is_reversed: false,
+            ..ordered.path.clone()
+        }))
     }
 
-    /// The path, read in the direction of `ordered`, if that leaves nothing to sort.
-    pub fn presorted(&self, path: &Path, ordered: &OrderedPath) -> Option<Path> {
-        let is_exact = path.layer == ROWS && ordered.path.layer == ROWS && ordered.parts == self.layer(ROWS).shape.key.len();
-        is_exact.then(|| Path { is_reversed: ordered.path.is_reversed, ..path.clone() })
+    /// The path, in the direction that leaves nothing to sort, if there is one.
+    pub fn presorted(&self, path: &Path, order: &Order) -> Option<Path> {
+        if self.is_table_order(order) {
+            return Some(path.clone());
+        }
+        let is_exact = |ordered: &OrderedPath| {
+            path.layer == ROWS && ordered.parts == self.layer(ROWS).shape.key.len()
+        };
+        self.ordered(path, order).filter(is_exact).map(|ordered| ordered.path)
     }
 }

@@ -49,9 +49,15 @@ impl View {
         let (mut path, tree) = (Path::whole(layer, 0), self.table.tree(layer, &self.pager));
         for column in self.layer(layer).key() {
             let intervals = self.restriction(column).map(|restriction| restriction.intervals());
-            let Some(intervals) = intervals.filter(|intervals| intervals.len() * path.ranges.len() <= MAX_INTERVALS) else { break };
+            let Some(intervals) =
+                intervals.filter(|intervals| intervals.len() * path.ranges.len() <= MAX_INTERVALS)
+            else {
+                break;
+            };
             let ty = self.table.definition.field(column).ty;
-            let narrowed = path.ranges.iter().flat_map(|range| intervals.iter().map(|interval| interval.keys(&range.start.prefix, ty)));
+            let narrowed = path.ranges.iter().flat_map(|range| {
+                intervals.iter().map(|interval| interval.keys(&range.start.prefix, ty))
+            });
             path.ranges = narrowed.collect();
             if !intervals.iter().map(Interval::as_point).all(|point| point.is_some()) {
                 break;
@@ -98,19 +104,43 @@ impl View {
     }
 
     /// The `wanted` columns of a path's rows: in the table's order if `keeps_order`.
-    pub async fn open(&self, context: &Arc<Context>, path: Path, wanted: Vec<usize>, keeps_order: bool) -> Result<Box<dyn Source>> {
+    pub async fn open(
+        &self,
+        context: &Arc<Context>,
+        path: Path,
+        wanted: Vec<usize>,
+        keeps_order: bool,
+    ) -> Result<Box<dyn Source>> {
         self.check_size(context, path.rows)?;
         let (layer, rows, covered) = (path.layer, path.rows, self.positions(path.layer, &wanted));
-        let key = self.positions(layer, &self.table.definition.spec.key).expect("every tree has the table's key");
-        let is_in_order = layer == ROWS || (path.ranges.len() == 1 && self.layer(layer).key().skip(path.fixed_parts).eq(self.layer(ROWS).key()));
+        let key = self
+            .positions(layer, &self.table.definition.spec.key)
+            .expect("every tree has the table's key");
+        let is_in_order = layer == ROWS
+            || (path.ranges.len() == 1
+                && self.layer(layer).key().skip(path.fixed_parts).eq(self.layer(ROWS).key()));
         let kept = covered.clone().unwrap_or_else(|| key.clone());
         let source: Box<dyn Source> = if is_in_order || (covered.is_some() && !keeps_order) {
             Box::new(Scan::new(context, self, path, kept))
         } else {
             let shape = &self.layer(layer).shape;
-            let layout = Layout::new(shape.types.clone(), key.into_iter().map(KeyPart::ascending).collect(), kept);
-            sort(context, Box::new(Scan::new(context, self, path, shape.all_columns())), layout, None).await?
+            let layout = Layout::new(
+                shape.types.clone(),
+                key.into_iter().map(KeyPart::ascending).collect(),
+                kept,
+            );
+            sort(
+                context,
+                Box::new(Scan::new(context, self, path, shape.all_columns())),
+                layout,
+                None,
+            )
+            .await?
         };
-        Ok(if covered.is_some() { source } else { Box::new(Fetch::new(context, self, (source, rows), wanted)) })
+        Ok(if covered.is_some() {
+            source
+        } else {
+            Box::new(Fetch::new(context, self, (source, rows), wanted))
+        })
     }
 }

@@ -11,13 +11,31 @@ use crate::tree::{Cut, KeyRange, Walk};
 const MAX_RANGE_ROWS: usize = 2048;
 const MAX_RANGE_BYTES: usize = 1 << 20;
 
+impl Table {
+    #[inline]
+    fn require(&self, columns: &[usize]) -> Result<()> {
+        columns.iter().max().map_or(Ok(()), |&last| self.definition.stored_field(last).map(drop))
+    }
+}
+
 impl Snapshot {
     /// Calls `each` with some columns of the row that has `key`. Returns whether there is one.
     #[inline]
-    pub fn get(&self, table: &Table, key: &[u8], columns: &[usize], each: impl FnMut(usize, Cell) -> Result<()>) -> Result<bool> {
+    pub fn get(
+        &self,
+        table: &Table,
+        key: &[u8],
+        columns: &[usize],
+        mut each: impl FnMut(usize, Cell),
+    ) -> Result<bool> {
+        table.require(columns)?;
         let mut finder = table.tree(ROWS, &self.pager).finder()?;
         let Some(found) = finder.find(key)? else { return Ok(false) };
-        finder.read(&found, columns, each).map(|()| true)
+        let infallible = |at, cell: Cell| {
+            each(at, cell);
+            Ok(())
+        };
+        finder.read(&found, columns, infallible).map(|()| true)
     }
 
     /// The number of rows whose keys start with `prefix`.
@@ -27,13 +45,29 @@ impl Snapshot {
 
     /// Some columns of the first `most` rows from one prefix to another, both included, or of the
     /// last. `None` if they are many, or are not all in the cache.
-    pub fn range(&self, table: &Table, [from, to]: [Vec<u8>; 2], (most, is_reversed): (usize, bool), columns: &[usize]) -> Result<Option<Vec<Batch>>> {
-        let (pager, mut walk) = (self.pager.with(Caching::Only), Walk::new(KeyRange { start: Cut::before(from), end: Cut::after(to) }, is_reversed));
+    pub fn range(
+        &self,
+        table: &Table,
+        [from, to]: [Vec<u8>; 2],
+        (most, is_reversed): (usize, bool),
+        columns: &[usize],
+    ) -> Result<Option<Vec<Batch>>> {
+        table.require(columns)?;
+        let (pager, mut walk) = (
+            self.pager.with(Caching::Only),
+            Walk::new(KeyRange { start: Cut::before(from), end: Cut::after(to) }, is_reversed),
+        );
         let (mut batches, mut rows, mut bytes) = (Vec::new(), 0, 0);
         while rows < most {
-            match table.tree(ROWS, &pager).read_leaf(&mut walk, most.min(MAX_RANGE_ROWS + 1) - rows, columns) {
+            match table.tree(ROWS, &pager).read_leaf(
+                &mut walk,
+                most.min(MAX_RANGE_ROWS + 1) - rows,
+                columns,
+            ) {
                 Ok(None) => break,
-                Ok(Some(some)) => batches.extend(some.into_iter().inspect(|batch| (rows, bytes) = (rows + batch.rows, bytes + batch.copied_len()))),
+                Ok(Some(some)) => batches.extend(some.into_iter().inspect(|batch| {
+                    (rows, bytes) = (rows + batch.rows, bytes + batch.copied_len())
+                })),
                 Err(error) if error.code() == Code::Limit => return Ok(None),
                 Err(error) => return Err(error),
             }

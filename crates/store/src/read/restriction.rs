@@ -33,10 +33,6 @@ fn place(bound: &Bound<Value>, outward: Ordering) -> (Ordering, Option<&Value>, 
 }
 
 impl Interval {
-    pub fn point(value: Value) -> Self {
-        Self { low: Included(value.clone()), high: Included(value) }
-    }
-
     fn start(&self) -> impl Ord {
         place(&self.low, Ordering::Less)
     }
@@ -52,7 +48,9 @@ impl Interval {
     fn overlap(&self, other: &Self) -> Option<Self> {
         let later_start = if self.start() > other.start() { self } else { other };
         let earlier_end = if self.end() < other.end() { self } else { other };
-        later_start.starts_before_end_of(earlier_end).then(|| Self { low: later_start.low.clone(), high: earlier_end.high.clone() })
+        later_start
+            .starts_before_end_of(earlier_end)
+            .then(|| Self { low: later_start.low.clone(), high: earlier_end.high.clone() })
     }
 
     pub(super) fn as_point(&self) -> Option<&Value> {
@@ -103,7 +101,9 @@ impl Restriction {
     }
 
     pub(super) fn may_pass(&self, zone: Zone) -> bool {
-        self.intervals.iter().any(|Interval { low, high }| zone.may_hold(low.as_ref().map(Value::cell), high.as_ref().map(Value::cell)))
+        self.intervals.iter().any(|Interval { low, high }| {
+            zone.may_hold(low.as_ref().map(Value::cell), high.as_ref().map(Value::cell))
+        })
     }
 }
 
@@ -112,10 +112,27 @@ pub fn combine(mut restrictions: Vec<Restriction>) -> Vec<Restriction> {
     restrictions.sort_by_key(|restriction| restriction.column);
     restrictions.dedup_by(|next, kept| {
         if next.column == kept.column {
-            let pairs = kept.intervals.iter().flat_map(|a| next.intervals.iter().map(move |b| (a, b)));
+            let pairs =
+                kept.intervals.iter().flat_map(|a| next.intervals.iter().map(move |b| (a, b)));
             kept.intervals = pairs.filter_map(|(a, b)| a.overlap(b)).collect();
         }
         next.column == kept.column
     });
     restrictions
+}
+
+/// What holds of a row that meets all the restrictions of at least one branch.
+pub fn any_of(branches: impl Iterator<Item = Vec<Restriction>>) -> Vec<Restriction> {
+    let either = |mut shared: Vec<Restriction>, mut branch: Vec<Restriction>| {
+        shared.retain_mut(|own| {
+            let other = branch.iter_mut().find(|other| other.column == own.column);
+            other.map(|other| own.intervals.append(&mut other.intervals)).is_some()
+        });
+        shared
+    };
+    let shared = branches.map(combine).reduce(either).unwrap_or_default();
+    shared
+        .into_iter()
+        .map(|Restriction { column, intervals }| Restriction::new(column, intervals))
+        .collect()
 }

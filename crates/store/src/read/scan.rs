@@ -21,8 +21,14 @@ pub struct Scan {
 impl Scan {
     pub fn new(context: &Context, view: &View, path: Path, columns: Vec<usize>) -> Self {
         let root = view.table.trees[path.layer].root;
-        let share = path.rows as f64 / root.rows.max(1) as f64 * columns.len() as f64 / view.layer(path.layer).columns.len() as f64;
-        Self { view: view.for_reading(context, (share * root.bytes as f64) as u64), path, columns, screens: Vec::new() }
+        let share = path.rows as f64 / root.rows.max(1) as f64 * columns.len() as f64
+            / view.layer(path.layer).columns.len() as f64;
+        Self {
+            view: view.for_reading(context, (share * root.bytes as f64) as u64),
+            path,
+            columns,
+            screens: Vec::new(),
+        }
     }
 
     fn read(&self, visit: Visit, morsel: &Morsel) -> Result<Vec<Batch>> {
@@ -30,18 +36,28 @@ impl Scan {
         let node = visit.leaf.node(pager)?;
         let (mut leaf, edits) = (Leaf::new(node.clone(), pager, &layer.shape), visit.edits(&node));
         let mut restrictions = self.view.restrictions.iter();
-        let may_pass = restrictions.all(|own| layer.position(own.column).is_none_or(|column| own.may_pass(leaf.zone(column))));
+        let may_pass = restrictions.all(|own| {
+            layer.position(own.column).is_none_or(|column| own.may_pass(leaf.zone(column)))
+        });
         let rows = if may_pass { visit.stored_rows(&mut leaf)? } else { 0..0 };
-        let count_read = |rows: usize| morsel.stage.context.progress.rows_read.fetch_add(rows as u64, Relaxed);
+        let count_read =
+            |rows: usize| morsel.stage.context.progress.rows_read.fetch_add(rows as u64, Relaxed);
 
         if edits.is_empty() && !rows.is_empty() && !self.path.is_reversed {
             count_read(rows.len());
             let (start, end) = (rows.start as u32, rows.end as u32);
             let decode = |output: usize, passing: Option<&[u32]>| match passing {
-                Some(passing) => leaf.column(self.columns[output], passing.iter().map(|row| start + row)),
+                Some(passing) => {
+                    leaf.column(self.columns[output], passing.iter().map(|row| start + row))
+                }
                 None => leaf.column(self.columns[output], start..end),
             };
-            return Ok(vec![decode_screened(&self.screens, morsel, (rows.len(), self.columns.len()), decode)?]);
+            return Ok(vec![decode_screened(
+                &self.screens,
+                morsel,
+                (rows.len(), self.columns.len()),
+                decode,
+            )?]);
         }
         let mut picks = leaf.picks(rows, &edits)?;
         if self.path.is_reversed {
@@ -61,7 +77,8 @@ impl Scan {
 impl Source for Scan {
     async fn run(mut self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
         let is_reversed = self.path.is_reversed;
-        let mut walks: Vec<_> = self.path.ranges.drain(..).map(|range| Walk::new(range, is_reversed)).collect();
+        let mut walks: Vec<_> =
+            self.path.ranges.drain(..).map(|range| Walk::new(range, is_reversed)).collect();
         if !is_reversed {
             walks.reverse();
         }

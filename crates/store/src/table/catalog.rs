@@ -40,20 +40,27 @@ struct TableHead {
 impl Catalog {
     #[inline]
     pub fn table(&self, id: TableId) -> Result<&Arc<Table>> {
-        self.tables.get(&id).ok_or_else(|| error!(SchemaMismatch, "the table has been dropped, or its creation was undone"))
+        self.tables.get(&id).ok_or_else(|| {
+            error!(SchemaMismatch, "the table has been dropped, or its creation was undone")
+        })
     }
 
     pub fn load(version: &Version, head: &[u8]) -> Result<Self> {
         if head.is_empty() {
             return Ok(Self::default());
         }
-        let Head { last_table, last_block, definitions, tables } = serde_json::from_slice(head).map_err(|cause| version.damaged(cause))?;
+        let Head { last_table, last_block, definitions, tables } =
+            serde_json::from_slice(head).map_err(|cause| version.damaged(cause))?;
         let mut specs = vec![0; definitions.len as usize];
         version.read(definitions, &mut specs)?;
-        let specs: Vec<TableSpec> = serde_json::from_slice(&specs).map_err(|cause| version.damaged(cause))?;
+        let specs: Vec<TableSpec> =
+            serde_json::from_slice(&specs).map_err(|cause| version.damaged(cause))?;
         let table = |(TableHead { id, trees, serials }, spec)| {
             let trees = trees.into_iter().map(Tree::from).collect();
-            (id, Arc::new(Table { id, definition: Arc::new(Definition::new(spec)), trees, serials }))
+            (
+                id,
+                Arc::new(Table { id, definition: Arc::new(Definition::new(spec)), trees, serials }),
+            )
         };
         let tables = tables.into_iter().zip(specs).map(table).collect();
         Ok(Self { tables, last_table, last_block, definitions, has_new_definitions: false })
@@ -61,7 +68,11 @@ impl Catalog {
 
     /// Stores all that is not yet stored, and gives the head.
     pub fn save(&mut self, transaction: &Transaction) -> Result<Vec<u8>> {
-        for table in self.tables.values_mut().filter(|table| table.trees.iter().any(|tree| tree.unsaved.is_some())) {
+        for table in self
+            .tables
+            .values_mut()
+            .filter(|table| table.trees.iter().any(|tree| tree.unsaved.is_some()))
+        {
             for tree in &mut Arc::make_mut(table).trees {
                 if let Some(root) = tree.unsaved.take() {
                     tree.root = transaction.store_node(&root)?;
@@ -80,7 +91,12 @@ impl Catalog {
             serials: table.serials.clone(),
         };
         let Self { last_table, last_block, definitions, .. } = *self;
-        Ok(to_json(&Head { last_table, last_block, definitions, tables: self.tables.values().map(head_of).collect() }))
+        Ok(to_json(&Head {
+            last_table,
+            last_block,
+            definitions,
+            tables: self.tables.values().map(head_of).collect(),
+        }))
     }
 }
 

@@ -58,7 +58,11 @@ impl Layer {
 
     /// Where the tree has one of the table's columns.
     pub fn position(&self, column: usize) -> Option<usize> {
-        self.columns.get(column).filter(|&&same| same == column).copied().or_else(|| self.columns.iter().position(|&own| own == column))
+        self.columns
+            .get(column)
+            .filter(|&&same| same == column)
+            .copied()
+            .or_else(|| self.columns.iter().position(|&own| own == column))
     }
 }
 
@@ -82,6 +86,17 @@ impl Definition {
         &self.spec.columns[column].field
     }
 
+    /// For a column that the caller knows of, but that may not be in this version of the table.
+    pub fn stored_field(&self, column: usize) -> Result<&Field> {
+        let lacking = || {
+            error!(
+                SchemaMismatch,
+                "a column of {:?} was added by a transaction that is not committed", self.spec.name
+            )
+        };
+        self.spec.columns.get(column).map(|column| &column.field).ok_or_else(lacking)
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.spec.columns.iter().position(|column| column.field.name == name)
     }
@@ -99,7 +114,10 @@ impl Definition {
         let Layer { shape, columns, .. } = &self.layers[layer];
         for (field, column) in columns.iter().map(|&column| self.field(column)).zip(&rows.columns) {
             if !field.nullable && column.first_null().is_some() {
-                let error = error!(BadInput, "a row for {:?} has no value, and the column is not nullable", self.spec.name);
+                let error = error!(
+                    BadInput,
+                    "a row for {:?} has no value, and the column is not nullable", self.spec.name
+                );
                 return Err(error.in_column(&field.name));
             }
         }
@@ -108,10 +126,15 @@ impl Definition {
             _ => None,
         });
         let texts: Vec<_> = texts.collect();
-        let len_of = |row: usize| texts.iter().map(|(_, spans)| spans[row].len as usize).sum::<usize>();
+        let len_of =
+            |row: usize| texts.iter().map(|(_, spans)| spans[row].len as usize).sum::<usize>();
         match texts.first().zip((0..rows.rows).map(len_of).find(|&len| len > MAX_KEY_BYTES)) {
             Some((&(column, _), len)) => {
-                let error = error!(Limit, "{} has a key of {len} bytes, and the most is {MAX_KEY_BYTES}", self.name_of(layer));
+                let error = error!(
+                    Limit,
+                    "{} has a key of {len} bytes, and the most is {MAX_KEY_BYTES}",
+                    self.name_of(layer)
+                );
                 Err(error.in_column(&self.field(columns[column]).name))
             }
             None => Ok(()),
@@ -126,12 +149,19 @@ impl Definition {
             format!("{} = {}", field.name, rows.columns[column].cell(row).show(field.ty))
         };
         let parts: Vec<_> = shape.key[..unique_parts.unwrap_or(0)].iter().map(part).collect();
-        error!(DuplicateKey, "{} would have two rows with {}", self.name_of(layer), parts.join(", "))
+        error!(
+            DuplicateKey,
+            "{} would have two rows with {}",
+            self.name_of(layer),
+            parts.join(", ")
+        )
     }
 
     pub(crate) fn name_of(&self, layer: usize) -> String {
         match layer.checked_sub(ROWS + 1) {
-            Some(index) => format!("the index {:?} of {:?}", self.spec.indexes[index].name, self.spec.name),
+            Some(index) => {
+                format!("the index {:?} of {:?}", self.spec.indexes[index].name, self.spec.name)
+            }
             None => format!("{:?}", self.spec.name),
         }
     }

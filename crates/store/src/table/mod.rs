@@ -42,7 +42,8 @@ impl Table {
 
     pub fn describe(&self) -> Value {
         let mut description = json!(self.definition.spec);
-        (description["id"], description["rows"], description["pages"]) = (self.id.into(), self.rows().into(), self.pages().into());
+        (description["id"], description["rows"], description["pages"]) =
+            (self.id.into(), self.rows().into(), self.pages().into());
         description
     }
 

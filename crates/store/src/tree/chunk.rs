@@ -41,12 +41,18 @@ pub struct Chunk {
 
 impl Chunk {
     pub fn new(bytes: Buffer<u8>) -> Self {
-        Self { header: bytemuck::pod_read_unaligned(&bytes[..size_of::<Header>()]), bytes: Arc::new(bytes) }
+        Self {
+            header: bytemuck::pod_read_unaligned(&bytes[..size_of::<Header>()]),
+            bytes: Arc::new(bytes),
+        }
     }
 
     /// Stands for a column that was added after its leaf was written.
     pub fn of_nulls() -> Self {
-        Self { header: Header { nulls: Packed::constant(1), ..Header::default() }, bytes: Arc::new(Buffer::on_heap(0)) }
+        Self {
+            header: Header { nulls: Packed::constant(1), ..Header::default() },
+            bytes: Arc::new(Buffer::on_heap(0)),
+        }
     }
 
     pub fn is_cached(&self) -> bool {
@@ -55,7 +61,8 @@ impl Chunk {
 
     #[inline(always)]
     pub fn cell(&self, row: usize) -> Cell<'_> {
-        let (Header { encoding, parameter, nulls, values, .. }, bytes) = (&self.header, self.bytes.padded());
+        let (Header { encoding, parameter, nulls, values, .. }, bytes) =
+            (&self.header, self.bytes.padded());
         if !nulls.is_zero() && nulls.get(bytes, row) == 1 {
             return Cell::Null;
         }
@@ -71,7 +78,8 @@ impl Chunk {
 
     #[inline(always)]
     fn wide(&self, bytes: &[u8], row: usize) -> i128 {
-        (i128::from(self.header.extra.get(bytes, row)) << 64) + i128::from(self.header.values.get(bytes, row))
+        (i128::from(self.header.extra.get(bytes, row)) << 64)
+            + i128::from(self.header.values.get(bytes, row))
     }
 
     #[inline(always)]
@@ -84,13 +92,16 @@ impl Chunk {
     /// to 1, needs what the one before it fetched.
     #[inline(always)]
     pub fn prefetch(&self, row: usize, depth: usize) {
-        let (Header { encoding, parameter, values, extra, .. }, bytes) = (&self.header, self.bytes.padded());
+        let (Header { encoding, parameter, values, extra, .. }, bytes) =
+            (&self.header, self.bytes.padded());
         match depth {
             0 => {
                 values.prefetch(bytes, row);
                 extra.prefetch(bytes, row.min(*parameter as usize));
             }
-            _ if *encoding == TEXTS => prefetch(bytes, extra.get(bytes, values.get(bytes, row) as usize) as usize),
+            _ if *encoding == TEXTS => {
+                prefetch(bytes, extra.get(bytes, values.get(bytes, row) as usize) as usize)
+            }
             _ => {}
         }
     }
@@ -100,14 +111,17 @@ impl Chunk {
     pub fn equal_range(&self, rows: Range<usize>, wanted: Cell) -> Range<usize> {
         let (header, bytes) = (&self.header, self.bytes.padded());
         match wanted {
-            Cell::Int(wanted) if header.nulls.is_zero() => equal_range(rows, |row| header.values.get(bytes, row), wanted),
+            Cell::Int(wanted) if header.nulls.is_zero() => {
+                equal_range(rows, |row| header.values.get(bytes, row), wanted)
+            }
             _ => equal_range(rows, |row| self.cell(row), wanted),
         }
     }
 
     /// The given rows. Their text points into the chunk.
     pub fn decode(&self, ty: Type, rows: impl Rows) -> Result<Column> {
-        let (Header { encoding, parameter, nulls, values, .. }, bytes) = (self.header, self.bytes.padded());
+        let (Header { encoding, parameter, nulls, values, .. }, bytes) =
+            (self.header, self.bytes.padded());
         if self.bytes.is_empty() {
             return Column::all_null(ty, rows.len());
         }
@@ -115,7 +129,11 @@ impl Chunk {
         let decoded: Values = match encoding {
             INTS if nulls.is_zero() => Buffer::collect(each)?.into(),
             // A null is stored as a value that widens no range, but must be zero in a column.
-            INTS => Buffer::collect(each.zip(rows.clone()).map(|(value, row)| value & (nulls.get(bytes, row as usize) - 1)))?.into(),
+            INTS => Buffer::collect(
+                each.zip(rows.clone())
+                    .map(|(value, row)| value & (nulls.get(bytes, row as usize) - 1)),
+            )?
+            .into(),
             FLOAT_BITS => Buffer::collect(each.map(|value| f64::from_bits(value as u64)))?.into(),
             SCALED_FLOATS => {
                 let mut floats = Buffer::collect(each.map(|value| value as f64))?;
@@ -123,23 +141,41 @@ impl Chunk {
                 floats.iter_mut().for_each(|value| *value /= power);
                 floats.into()
             }
-            WIDES => Buffer::collect(rows.clone().map(|row| self.wide(bytes, row as usize)))?.into(),
-            _ if (parameter as usize) < rows.len() => {
-                let texts = Buffer::collect((0..parameter as usize).map(|text| self.span(bytes, text)))?;
-                let texts = &texts[..];
-                Texts::new(Buffer::collect(each.map(|text| texts[text as usize]))?, self.bytes.clone()).into()
+            WIDES => {
+                Buffer::collect(rows.clone().map(|row| self.wide(bytes, row as usize)))?.into()
             }
-            _ => Texts::new(Buffer::collect(each.map(|text| self.span(bytes, text as usize)))?, self.bytes.clone()).into(),
+            _ if (parameter as usize) < rows.len() => {
+                let texts =
+                    Buffer::collect((0..parameter as usize).map(|text| self.span(bytes, text)))?;
+                let texts = &texts[..];
+                Texts::new(
+                    Buffer::collect(each.map(|text| texts[text as usize]))?,
+                    self.bytes.clone(),
+                )
+                .into()
+            }
+            _ => Texts::new(
+                Buffer::collect(each.map(|text| self.span(bytes, text as usize)))?,
+                self.bytes.clone(),
+            )
+            .into(),
         };
         Ok(match nulls.is_zero() {
             true => Column::new(decoded, None),
-            false => Column::with_flags(decoded, Buffer::collect(rows.map(|row| nulls.get(bytes, row as usize) as u8))?),
+            false => Column::with_flags(
+                decoded,
+                Buffer::collect(rows.map(|row| nulls.get(bytes, row as usize) as u8))?,
+            ),
         })
     }
 }
 
 #[inline(always)]
-fn equal_range<T: Ord>(rows: Range<usize>, value_of: impl Fn(usize) -> T, wanted: T) -> Range<usize> {
+fn equal_range<T: Ord>(
+    rows: Range<usize>,
+    value_of: impl Fn(usize) -> T,
+    wanted: T,
+) -> Range<usize> {
     let start = partition_point(rows.clone(), |row| value_of(row) < wanted);
     let is_equal = |row| row < rows.end && value_of(row) == wanted;
     match (is_equal(start), is_equal(start + 1)) {

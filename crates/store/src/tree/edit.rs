@@ -48,12 +48,19 @@ impl<'a> Edit<'a> {
 }
 
 /// Both lists, and the result, are in key order.
-pub fn merge<'a>(earlier: impl ExactSizeIterator<Item = Edit<'a>>, later: impl ExactSizeIterator<Item = Edit<'a>>) -> Vec<Edit<'a>> {
+pub fn merge<'a>(
+    earlier: impl ExactSizeIterator<Item = Edit<'a>>,
+    later: impl ExactSizeIterator<Item = Edit<'a>>,
+) -> Vec<Edit<'a>> {
     let mut merged = Vec::with_capacity(earlier.len() + later.len());
     let mut earlier = earlier.peekable();
     for edit in later {
-        merged.extend(std::iter::from_fn(|| earlier.next_if(|old| old.key.cmp(edit.key) == Ordering::Less)));
-        merged.extend(earlier.next_if(|old| old.key == edit.key).map_or(Some(edit), |old| old.then(edit)));
+        merged.extend(std::iter::from_fn(|| {
+            earlier.next_if(|old| old.key.cmp(edit.key) == Ordering::Less)
+        }));
+        merged.extend(
+            earlier.next_if(|old| old.key == edit.key).map_or(Some(edit), |old| old.then(edit)),
+        );
     }
     merged.extend(earlier);
     merged
@@ -62,7 +69,9 @@ pub fn merge<'a>(earlier: impl ExactSizeIterator<Item = Edit<'a>>, later: impl E
 /// The rows of edits that are not deletions, with all their columns.
 pub fn decode<'a>(edits: impl Iterator<Item = Edit<'a>> + Clone, shape: &Shape) -> Result<Batch> {
     let missing = |edit: &Edit| shape.types.len() - usize::from(edit.columns);
-    let (rows, bytes) = edits.clone().fold((0, 0), |(rows, bytes), edit| (rows + 1, bytes + edit.data_len() + 8 * missing(&edit) + 5));
+    let (rows, bytes) = edits.clone().fold((0, 0), |(rows, bytes), edit| {
+        (rows + 1, bytes + edit.data_len() + 8 * missing(&edit) + 5)
+    });
     let mut records = RecordsBuilder::with_capacity(rows, bytes)?;
     for edit in edits {
         records.push_parts(edit.key, edit.payload, missing(&edit))?;

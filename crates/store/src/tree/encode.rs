@@ -29,13 +29,18 @@ pub fn encode(column: &Column) -> Result<(Buffer<u8>, Zone)> {
         Values::Wides(values) => {
             header.encoding = WIDES;
             header.values = pack(&mut out, values.iter().map(|&value| value as i64))?;
-            header.extra = pack(&mut out, values.iter().map(|&value| ((value - i128::from(value as i64)) >> 64) as i64))?;
+            header.extra = pack(
+                &mut out,
+                values.iter().map(|&value| ((value - i128::from(value as i64)) >> 64) as i64),
+            )?;
             limits_of_present(column, |row| wide_rank(values[row]))
         }
         Values::Texts(texts) => {
             put_texts(&mut out, &mut header, texts)?;
             let (spans, data) = (&texts.spans[..], texts.data.padded());
-            limits_of_present(column, |row| text_rank(padded::load(data, spans[row].start as usize), spans[row].len as usize))
+            limits_of_present(column, |row| {
+                text_rank(padded::load(data, spans[row].start as usize), spans[row].len as usize)
+            })
         }
     };
     out[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
@@ -56,12 +61,23 @@ fn pack(out: &mut Buffer<u8>, values: impl ExactSizeIterator<Item = i64>) -> Res
     Packed::write(out, &values, limits(values.iter().copied()))
 }
 
-fn put_ints(out: &mut Buffer<u8>, header: &mut Header, column: &Column, values: &[i64]) -> Result<(i64, i64)> {
+fn put_ints(
+    out: &mut Buffer<u8>,
+    header: &mut Header,
+    column: &Column,
+    values: &[i64],
+) -> Result<(i64, i64)> {
     let (least, most) = limits_of_present(column, |row| values[row]);
     header.encoding = INTS;
     header.values = match &column.nulls {
         None => Packed::write(out, values, (least, most))?,
-        Some(nulls) => pack(out, values.iter().zip(nulls.iter()).map(|(&value, &null)| if null == 0 { value } else { least }))?,
+        Some(nulls) => pack(
+            out,
+            values
+                .iter()
+                .zip(nulls.iter())
+                .map(|(&value, &null)| if null == 0 { value } else { least }),
+        )?,
     };
     Ok((least, most))
 }
@@ -110,15 +126,26 @@ fn dictionary(texts: &Texts) -> Result<Option<(Buffer<Span>, Buffer<i64>)>> {
     const TRIAL_ROWS: usize = 256;
     let (spans, data) = (&texts.spans[..], texts.data.padded());
     let mut slots = Buffer::filled(u16::MAX, (4 * spans.len()).next_power_of_two())?;
-    let (mut distinct, mut codes) = (Buffer::<Span>::stale(spans.len())?, Buffer::stale(spans.len())?);
-    let (slots, known, seed, mut count) = (&mut slots[..], &mut distinct[..], foldhash::fast::RandomState::default(), 0);
+    let (mut distinct, mut codes) =
+        (Buffer::<Span>::stale(spans.len())?, Buffer::stale(spans.len())?);
+    let (slots, known, seed, mut count) =
+        (&mut slots[..], &mut distinct[..], foldhash::fast::RandomState::default(), 0);
     for (row, (&span, code)) in spans.iter().zip(codes.iter_mut()).enumerate() {
         if row == TRIAL_ROWS && count > TRIAL_ROWS - TRIAL_ROWS / 32 {
             return Ok(None);
         }
         let mut hasher = seed.build_hasher();
         hasher.write(&data[span.range()]);
-        let is_same = |other: Span| other.len == span.len && padded::equal(data, other.start as usize, data, span.start as usize, span.len as usize);
+        let is_same = |other: Span| {
+            other.len == span.len
+                && padded::equal(
+                    data,
+                    other.start as usize,
+                    data,
+                    span.start as usize,
+                    span.len as usize,
+                )
+        };
         let mut at = hasher.finish() as usize & (slots.len() - 1);
         while slots[at] != u16::MAX && !is_same(known[usize::from(slots[at])]) {
             at = (at + 1) & (slots.len() - 1);

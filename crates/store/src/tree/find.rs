@@ -31,7 +31,8 @@ impl<'a> Finder<'a> {
             let node = below.as_ref().unwrap_or(&self.root);
             // The edit that is nearest the root is the newest.
             if let Some(index) = node.find_edit(key) {
-                return Ok((node.edit(index).effect != Effect::Delete).then(|| Found::Pending(node.clone(), index)));
+                return Ok((node.edit(index).effect != Effect::Delete)
+                    .then(|| Found::Pending(node.clone(), index)));
             } else if node.is_leaf() {
                 break below.unwrap_or_else(|| self.root.clone());
             }
@@ -51,20 +52,33 @@ impl<'a> Finder<'a> {
 
     /// Calls `each` with some columns of the row that was last found.
     #[inline]
-    pub fn read(&mut self, found: &Found, columns: &[usize], mut each: impl FnMut(usize, Cell) -> Result<()>) -> Result<()> {
+    pub fn read(
+        &mut self,
+        found: &Found,
+        columns: &[usize],
+        mut each: impl FnMut(usize, Cell) -> Result<()>,
+    ) -> Result<()> {
         match (found, &mut self.last) {
             _ if columns.is_empty() => Ok(()),
             (Found::Pending(node, index), _) => {
                 let row = edit::decode(std::iter::once(node.edit(*index)), self.shape)?;
-                columns.iter().enumerate().try_for_each(|(at, &column)| each(at, row.columns[column].cell(0)))
+                columns
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(at, &column)| each(at, row.columns[column].cell(0)))
             }
             (&Found::Stored(row), last) => {
                 let (_, leaf) = last.as_mut().expect("a stored row was found in a leaf");
                 // Each column is a miss or two of the processor's cache, so all are started first.
                 for depth in 0..2 {
-                    columns.iter().try_for_each(|&column| leaf.chunk(column).map(|chunk| chunk.prefetch(row, depth)))?;
+                    columns.iter().try_for_each(|&column| {
+                        leaf.chunk(column).map(|chunk| chunk.prefetch(row, depth))
+                    })?;
                 }
-                columns.iter().enumerate().try_for_each(|(at, &column)| each(at, leaf.chunk(column)?.cell(row)))
+                columns
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(at, &column)| each(at, leaf.chunk(column)?.cell(row)))
             }
         }
     }
@@ -77,7 +91,8 @@ impl<'a> Finder<'a> {
         columns: &[usize],
         max_bytes: usize,
     ) -> Result<(Batch, Vec<bool>)> {
-        let builders = columns.iter().map(|&column| ColumnBuilder::new(self.shape.types[column], keys.len()));
+        let builders =
+            columns.iter().map(|&column| ColumnBuilder::new(self.shape.types[column], keys.len()));
         let mut builders: Vec<_> = builders.collect::<Result<_>>()?;
         let (mut exists, mut bytes) = (Vec::with_capacity(keys.len()), 0);
         while bytes <= max_bytes
@@ -93,14 +108,25 @@ impl<'a> Finder<'a> {
                 None => builders.iter_mut().try_for_each(|builder| builder.push(Cell::Null))?,
             }
         }
-        Ok((Batch { rows: exists.len(), columns: builders.into_iter().map(ColumnBuilder::finish).collect() }, exists))
+        Ok((
+            Batch {
+                rows: exists.len(),
+                columns: builders.into_iter().map(ColumnBuilder::finish).collect(),
+            },
+            exists,
+        ))
     }
 }
 
 impl<'a> TreeReader<'a> {
     #[inline]
     pub fn finder(self) -> Result<Finder<'a>> {
-        Ok(Finder { pager: self.pager, shape: self.shape, root: self.tree.node(self.pager)?, last: None })
+        Ok(Finder {
+            pager: self.pager,
+            shape: self.shape,
+            root: self.tree.node(self.pager)?,
+            last: None,
+        })
     }
 
     /// The rows in a range, from the totals in the branches: it reads at most two leaves.
@@ -116,9 +142,13 @@ impl<'a> TreeReader<'a> {
         loop {
             rows += node.rows_added(0..node.edits_before(cut));
             if node.is_leaf() {
-                return Ok((rows + Leaf::new(node, self.pager, self.shape).rows_before(cut)? as i64) as u64);
+                return Ok(
+                    (rows + Leaf::new(node, self.pager, self.shape).rows_before(cut)? as i64)
+                        as u64,
+                );
             }
-            let (earlier, rest) = node.children().split_at(node.route(|separator| cut.follows(separator)));
+            let (earlier, rest) =
+                node.children().split_at(node.route(|separator| cut.follows(separator)));
             rows += earlier.iter().map(|child| child.rows as i64).sum::<i64>();
             node = self.pager.node(&rest[0])?;
         }
@@ -128,9 +158,13 @@ impl<'a> TreeReader<'a> {
     pub fn ceiling(self) -> Result<Vec<u8>> {
         let node = self.tree.node(self.pager)?;
         let below = match node.links().last() {
-            Some((separator, child)) => TreeReader { tree: &child.into(), ..self }.ceiling()?.max(separator.to_vec()),
+            Some((separator, child)) => {
+                TreeReader { tree: &child.into(), ..self }.ceiling()?.max(separator.to_vec())
+            }
             None if node.stored_rows() == 0 => Vec::new(),
-            None => Leaf::new(node.clone(), self.pager, self.shape).key_of(node.stored_rows() - 1)?,
+            None => {
+                Leaf::new(node.clone(), self.pager, self.shape).key_of(node.stored_rows() - 1)?
+            }
         };
         Ok(node.edits().next_back().map(|edit| edit.key.to_vec()).unwrap_or_default().max(below))
     }

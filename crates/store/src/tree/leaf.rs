@@ -102,7 +102,8 @@ impl<'a> Leaf<'a> {
 
     /// Whether a pick is a stored row that is larger than a leaf should be, and so is alone in it.
     pub fn is_oversized_row(&self, pick: u32) -> bool {
-        let bytes = || self.node.columns().iter().map(|stored| stored.extent.len as usize).sum::<usize>();
+        let bytes =
+            || self.node.columns().iter().map(|stored| stored.extent.len as usize).sum::<usize>();
         pick & EDITED == 0 && self.node.stored_rows() == 1 && bytes() > LEAF_BYTES
     }
 
@@ -121,11 +122,17 @@ impl<'a> Leaf<'a> {
         let mut parts = Vec::new();
         if !places.is_empty() {
             let stored = places.iter().map(|&at| picks[at as usize]);
-            let columns = columns.iter().map(|&column| self.column(column, stored.clone())).collect::<Result<_>>()?;
+            let columns = columns
+                .iter()
+                .map(|&column| self.column(column, stored.clone()))
+                .collect::<Result<_>>()?;
             parts.push(Batch { rows: places.len(), columns });
         }
         if places.len() < picks.len() || picks.is_empty() {
-            let edited = picks.iter().filter(|&pick| pick & EDITED != 0).map(|pick| edits[(pick & !EDITED) as usize]);
+            let edited = picks
+                .iter()
+                .filter(|&pick| pick & EDITED != 0)
+                .map(|pick| edits[(pick & !EDITED) as usize]);
             parts.push(edit::decode(edited, self.shape)?.pick(columns));
         }
         if parts.len() == 1 {

@@ -86,9 +86,14 @@ impl Node {
     }
 
     fn build(links: &[Link], stored_rows: usize, columns: &[StoredChunk], edits: &[Edit]) -> Self {
-        let [children, column_count, edit_count, stored_rows] = [links.len(), columns.len(), edits.len(), stored_rows].map(|count| count as u32);
+        let [children, column_count, edit_count, stored_rows] =
+            [links.len(), columns.len(), edits.len(), stored_rows].map(|count| count as u32);
         let header = Header { children, columns: column_count, edits: edit_count, stored_rows };
-        let data_len = links.iter().map(|(key, _)| key.len()).chain(edits.iter().map(Edit::data_len)).sum::<usize>();
+        let data_len = links
+            .iter()
+            .map(|(key, _)| key.len())
+            .chain(edits.iter().map(Edit::data_len))
+            .sum::<usize>();
         let mut bytes = Buffer::on_heap(header.separators_at() + data_len);
         let out = &mut bytes[..];
         let mut put = |at: usize, bytes: &[u8]| {
@@ -101,11 +106,19 @@ impl Node {
         for (index, (key, child)) in links.iter().enumerate() {
             put(size_of::<Header>() + index * size_of::<Child>(), bytemuck::bytes_of(child));
             data = put(data, key);
-            put(header.separator_ends_at() + index * size_of::<u32>(), &(data as u32).to_le_bytes());
+            put(
+                header.separator_ends_at() + index * size_of::<u32>(),
+                &(data as u32).to_le_bytes(),
+            );
         }
         for (index, edit) in edits.iter().enumerate() {
             let payload_start = put(data, edit.key);
-            let entry = Entry { key_start: data as u32, payload_start: payload_start as u32, columns: edit.columns, effect: edit.effect as i16 };
+            let entry = Entry {
+                key_start: data as u32,
+                payload_start: payload_start as u32,
+                columns: edit.columns,
+                effect: edit.effect as i16,
+            };
             put(header.entries_at() + index * size_of::<Entry>(), bytemuck::bytes_of(&entry));
             data = put(payload_start, edit.payload);
         }
@@ -152,14 +165,17 @@ impl Node {
             extent,
             rows: rows.wrapping_add_signed(self.rows_added(0..self.entries().len())),
             leaves: sum(|child| child.leaves).max(1),
-            bytes: sum(|child| child.bytes) + self.columns().iter().map(|column| u64::from(column.extent.len)).sum::<u64>(),
+            bytes: sum(|child| child.bytes)
+                + self.columns().iter().map(|column| u64::from(column.extent.len)).sum::<u64>(),
         }
     }
 
     #[inline(always)]
     pub fn separator(&self, child: usize) -> &[u8] {
         let ends: &[u32] = self.section(self.header.separator_ends_at(), self.header.children);
-        let start = child.checked_sub(1).map_or(self.header.separators_at(), |before| ends[before] as usize);
+        let start = child
+            .checked_sub(1)
+            .map_or(self.header.separators_at(), |before| ends[before] as usize);
         &self.bytes[start..ends[child] as usize]
     }
 
@@ -170,7 +186,8 @@ impl Node {
     /// The last child whose separator is one that `is_before` accepts, or else the first.
     #[inline(always)]
     pub fn route(&self, is_before: impl Fn(&[u8]) -> bool) -> usize {
-        partition_point(1..self.header.children as usize, |child| is_before(self.separator(child))) - 1
+        partition_point(1..self.header.children as usize, |child| is_before(self.separator(child)))
+            - 1
     }
 
     #[inline(always)]
@@ -178,7 +195,8 @@ impl Node {
         let entries = self.entries();
         let Entry { key_start, payload_start, columns, effect } = entries[index];
         let end = entries.get(index + 1).map_or(self.bytes.len(), |next| next.key_start as usize);
-        let (key, payload) = self.bytes[key_start as usize..end].split_at((payload_start - key_start) as usize);
+        let (key, payload) =
+            self.bytes[key_start as usize..end].split_at((payload_start - key_start) as usize);
         let effect = [Effect::Delete, Effect::Replace, Effect::Insert][(effect + 1) as usize];
         Edit { key, payload, columns, effect }
     }
@@ -188,7 +206,8 @@ impl Node {
     }
 
     pub fn edits_in(&self, range: &KeyRange) -> impl ExactSizeIterator<Item = Edit<'_>> + use<'_> {
-        (self.edits_before(&range.start)..self.edits_before(&range.end)).map(|index| self.edit(index))
+        (self.edits_before(&range.start)..self.edits_before(&range.end))
+            .map(|index| self.edit(index))
     }
 
     pub fn edits_before(&self, cut: &Cut) -> usize {
@@ -197,13 +216,16 @@ impl Node {
 
     #[inline(always)]
     pub fn find_edit(&self, key: &[u8]) -> Option<usize> {
-        Some(self.first_edit_not(|other| other < key)).filter(|&index| index < self.header.edits as usize && self.edit(index).key == key)
+        Some(self.first_edit_not(|other| other < key))
+            .filter(|&index| index < self.header.edits as usize && self.edit(index).key == key)
     }
 
     #[inline(always)]
     fn first_edit_not(&self, is_before: impl Fn(&[u8]) -> bool) -> usize {
         let bytes = &self.bytes[..];
-        self.entries().partition_point(|entry| is_before(&bytes[entry.key_start as usize..entry.payload_start as usize]))
+        self.entries().partition_point(|entry| {
+            is_before(&bytes[entry.key_start as usize..entry.payload_start as usize])
+        })
     }
 
     /// What some of the edits do to the number of rows.

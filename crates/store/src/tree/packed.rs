@@ -37,7 +37,9 @@ impl Packed {
     /// Adds the values to the end of `out`. They lie from `least` to `most`.
     pub fn write(out: &mut Buffer<u8>, values: &[i64], (least, most): (i64, i64)) -> Result<Self> {
         let range = most.wrapping_sub(least) as u64;
-        if range == values.len() as u64 - 1 && values.iter().enumerate().all(|(index, &value)| value == least + index as i64) {
+        if range == values.len() as u64 - 1
+            && values.iter().enumerate().all(|(index, &value)| value == least + index as i64)
+        {
             return Ok(Self::counting_from(least));
         }
         let bits = match u64::BITS - range.leading_zeros() {
@@ -52,7 +54,11 @@ impl Packed {
             word |= (value.wrapping_sub(least) as u64) << filled;
             store(bytes, at, word.to_le_bytes());
             let whole_bytes = (filled + bits) / 8;
-            (word, filled, at) = (word.unbounded_shr(8 * whole_bytes), (filled + bits) % 8, at + whole_bytes as usize);
+            (word, filled, at) = (
+                word.unbounded_shr(8 * whole_bytes),
+                (filled + bits) % 8,
+                at + whole_bytes as usize,
+            );
         }
         out.advance(len);
         Ok(Self { base: least, offset, bits: bits as u16, step: 0 })
@@ -63,7 +69,9 @@ impl Packed {
         let bit = index * usize::from(self.bits);
         let word = u64::from_le_bytes(load(padded, self.offset as usize + bit / 8)) >> (bit % 8);
         let mask = u64::MAX.unbounded_shr(u64::BITS - u32::from(self.bits));
-        self.base.wrapping_add((word & mask) as i64).wrapping_add(index as i64 * i64::from(self.step))
+        self.base
+            .wrapping_add((word & mask) as i64)
+            .wrapping_add(index as i64 * i64::from(self.step))
     }
 
     #[inline(always)]

@@ -72,7 +72,10 @@ impl Rewriter<'_> {
             let links = self.store_all(parts)?;
             parts = self.branches(links, &[])?;
         }
-        let root = |Part { node, .. }| Tree { root: node.as_child(Extent::default()), unsaved: Some(Arc::new(node)) };
+        let root = |Part { node, .. }| Tree {
+            root: node.as_child(Extent::default()),
+            unsaved: Some(Arc::new(node)),
+        };
         Ok(parts.pop().map(root).unwrap_or_default())
     }
 
@@ -81,7 +84,9 @@ impl Rewriter<'_> {
         let mut links = Vec::new();
         for Part { separator, node } in parts {
             match node.as_child(Extent::default()) {
-                empty @ Child { rows: 0, .. } => self.editor.free_tree(Tree { root: empty, unsaved: Some(Arc::new(node)) })?,
+                empty @ Child { rows: 0, .. } => {
+                    self.editor.free_tree(Tree { root: empty, unsaved: Some(Arc::new(node)) })?
+                }
                 _ => links.push((separator, self.editor.transaction().store_node(&node)?)),
             }
         }
@@ -116,7 +121,10 @@ impl Rewriter<'_> {
         let node = self.detach(tree)?;
         let edits: Vec<_> = node.edits().collect();
         if node.is_leaf() {
-            let same = Part { separator: Vec::new(), node: Node::leaf(node.stored_rows(), node.columns(), &edits) };
+            let same = Part {
+                separator: Vec::new(),
+                node: Node::leaf(node.stored_rows(), node.columns(), &edits),
+            };
             return Ok(std::iter::once(same).chain(leaves).collect());
         }
         let (mut links, last) = (owned_links(&node), node.children().len() - 1);
@@ -128,13 +136,19 @@ impl Rewriter<'_> {
     /// As many nodes as some children need, with the edits that wait above them.
     fn branches(&mut self, links: Links, mut edits: &[Edit]) -> Result<Vec<Part>> {
         if links.len() < 2 {
-            return self.push(&links.first().map(|&(_, only)| only.into()).unwrap_or_default(), edits);
+            return self
+                .push(&links.first().map(|&(_, only)| only.into()).unwrap_or_default(), edits);
         }
         let count = links.len().div_ceil(MAX_CHILDREN);
         let part = |index: usize| {
             let (start, end) = (links.len() * index / count, links.len() * (index + 1) / count);
-            let own_edits = links.get(end).map_or(edits.len(), |(next, _)| edits.partition_point(|edit| edit.key < &next[..]));
-            let own_links: Vec<Link> = links[start..end].iter().map(|(separator, child)| (&separator[..], *child)).collect();
+            let own_edits = links.get(end).map_or(edits.len(), |(next, _)| {
+                edits.partition_point(|edit| edit.key < &next[..])
+            });
+            let own_links: Vec<Link> = links[start..end]
+                .iter()
+                .map(|(separator, child)| (&separator[..], *child))
+                .collect();
             let node = Node::branch(&own_links, edits.split_off(..own_edits).unwrap_or_default());
             Part { separator: links[start].0.clone(), node }
         };
@@ -145,17 +159,25 @@ impl Rewriter<'_> {
     fn patch_leaf(&mut self, node: &Arc<Node>, edits: &[Edit]) -> Result<Vec<Part>> {
         let dead_rows = edits.iter().filter(|edit| edit.effect != Effect::Insert).count();
         if Node::weight(edits) <= PENDING_BYTES && dead_rows <= node.stored_rows() / 2 {
-            return Ok(vec![Part { separator: Vec::new(), node: Node::leaf(node.stored_rows(), node.columns(), edits) }]);
+            return Ok(vec![Part {
+                separator: Vec::new(),
+                node: Node::leaf(node.stored_rows(), node.columns(), edits),
+            }]);
         }
-        let (pager, transaction) = (self.editor.pager().with(Caching::Bypass), self.editor.transaction());
+        let (pager, transaction) =
+            (self.editor.pager().with(Caching::Bypass), self.editor.transaction());
         let mut leaf = Leaf::new(node.clone(), &pager, self.shape);
         let picks = leaf.picks(0..node.stored_rows(), edits)?;
         // Keys that only rise leave full leaves behind them. Others need room in each.
-        let only_rises = picks.iter().take(node.stored_rows()).copied().eq(0..node.stored_rows() as u32);
+        let only_rises =
+            picks.iter().take(node.stored_rows()).copied().eq(0..node.stored_rows() as u32);
         let (mut parts, mut keeps_chunks) = (Vec::new(), false);
         for segment in leaf.segments(&picks, edits) {
             if leaf.is_oversized_row(segment[0]) {
-                parts.push(Part { separator: leaf.key_of(0)?, node: Node::leaf(1, node.columns(), &[]) });
+                parts.push(Part {
+                    separator: leaf.key_of(0)?,
+                    node: Node::leaf(1, node.columns(), &[]),
+                });
                 keeps_chunks = true;
                 continue;
             }
@@ -189,7 +211,8 @@ fn busiest_children(node: &Node, edits: &[Edit]) -> Vec<(usize, std::ops::Range<
         _ if child == children => edits.len(),
         _ => edits.partition_point(|edit| edit.key < node.separator(child)),
     };
-    let mut groups: Vec<_> = (0..children).map(|child| (child, start_of(child)..start_of(child + 1))).collect();
+    let mut groups: Vec<_> =
+        (0..children).map(|child| (child, start_of(child)..start_of(child + 1))).collect();
     groups.sort_by_cached_key(|(_, range)| std::cmp::Reverse(Node::weight(&edits[range.clone()])));
     groups.retain(|(_, range)| {
         let must_move = excess > 0;

@@ -14,7 +14,11 @@ pub struct Shape {
 
 impl Shape {
     pub fn new(types: Vec<Type>, key: Vec<usize>) -> Self {
-        let layout = Layout::new(types.clone(), key.iter().copied().map(KeyPart::ascending).collect(), (0..types.len()).collect());
+        let layout = Layout::new(
+            types.clone(),
+            key.iter().copied().map(KeyPart::ascending).collect(),
+            (0..types.len()).collect(),
+        );
         Self { types, key, keys_only: layout.keys_only(), layout }
     }
 
@@ -33,7 +37,12 @@ impl Shape {
 
     /// Whether two rows agree on the first `parts` columns of the key, with no null among them.
     #[inline]
-    pub fn clash(&self, parts: usize, (a, row): (&Batch, usize), (b, other): (&Batch, usize)) -> bool {
+    pub fn clash(
+        &self,
+        parts: usize,
+        (a, row): (&Batch, usize),
+        (b, other): (&Batch, usize),
+    ) -> bool {
         self.key[..parts].iter().rev().all(|&column| {
             let cell = a.columns[column].cell(row);
             cell == b.columns[column].cell(other) && !cell.is_null()
@@ -42,7 +51,8 @@ impl Shape {
 
     /// The rows in key order, which keeps equal keys in theirs.
     pub fn order_of(&self, rows: &Batch) -> Result<Buffer<u32>> {
-        let (keys, mut order) = (self.keys_only.encode(rows)?, Buffer::collect(0..rows.rows as u32)?);
+        let (keys, mut order) =
+            (self.keys_only.encode(rows)?, Buffer::collect(0..rows.rows as u32)?);
         let keys = keys.view();
         order.sort_by_key(|&row| keys.key(row as usize));
         Ok(order)

@@ -40,7 +40,9 @@ impl Walk {
             let node = leaf.node(pager)?;
             let index = match self.is_reversed {
                 true => node.route(|separator| end.follows(separator)),
-                false => node.route(|separator| start.follows(separator) || separator == start.prefix),
+                false => {
+                    node.route(|separator| start.follows(separator) || separator == start.prefix)
+                }
             };
             if index > 0 {
                 covered.start = Cut::before(node.separator(index));
@@ -55,7 +57,10 @@ impl Walk {
         let mut range = covered.clone();
         range.resume_at(start.clone(), false);
         range.resume_at(end.clone(), true);
-        self.range.resume_at(if self.is_reversed { covered.start } else { covered.end }, self.is_reversed);
+        self.range.resume_at(
+            if self.is_reversed { covered.start } else { covered.end },
+            self.is_reversed,
+        );
         Ok(Some(Visit { leaf, branches, range, is_whole }))
     }
 }
@@ -64,25 +69,37 @@ impl Visit {
     /// The edits of the range, from `leaf` and all above it.
     pub fn edits<'a>(&'a self, leaf: &'a Node) -> Vec<Edit<'a>> {
         let own = leaf.edits_in(&self.range).collect();
-        self.branches.iter().rev().fold(own, |earlier: Vec<_>, branch| match branch.edits_in(&self.range) {
-            later if later.len() == 0 => earlier,
-            later => edit::merge(earlier.into_iter(), later),
+        self.branches.iter().rev().fold(own, |earlier: Vec<_>, branch| {
+            match branch.edits_in(&self.range) {
+                later if later.len() == 0 => earlier,
+                later => edit::merge(earlier.into_iter(), later),
+            }
         })
     }
 
     /// The stored rows of the range.
     pub fn stored_rows(&self, leaf: &mut Leaf) -> Result<Range<usize>> {
         let start = if self.is_whole[0] { 0 } else { leaf.rows_before(&self.range.start)? };
-        Ok(start..if self.is_whole[1] { leaf.node.stored_rows() } else { leaf.rows_before(&self.range.end)? })
+        Ok(start..if self.is_whole[1] {
+            leaf.node.stored_rows()
+        } else {
+            leaf.rows_before(&self.range.end)?
+        })
     }
 }
 
 impl TreeReader<'_> {
     /// Some columns of up to `most` rows of the walk's next leaf, in the walk's direction.
-    pub fn read_leaf(self, walk: &mut Walk, most: usize, columns: &[usize]) -> Result<Option<Vec<Batch>>> {
+    pub fn read_leaf(
+        self,
+        walk: &mut Walk,
+        most: usize,
+        columns: &[usize],
+    ) -> Result<Option<Vec<Batch>>> {
         let Some(visit) = walk.next(self.tree, self.pager)? else { return Ok(None) };
         let node = visit.leaf.node(self.pager)?;
-        let (mut leaf, edits) = (Leaf::new(node.clone(), self.pager, self.shape), visit.edits(&node));
+        let (mut leaf, edits) =
+            (Leaf::new(node.clone(), self.pager, self.shape), visit.edits(&node));
         let rows = visit.stored_rows(&mut leaf)?;
         let mut picks = leaf.picks(rows, &edits)?;
         if walk.is_reversed {
@@ -90,11 +107,20 @@ impl TreeReader<'_> {
         }
         picks.truncate(most);
         let segments = leaf.segments(&picks, &edits).into_iter();
-        segments.map(|segment| leaf.assemble(segment, &edits, columns)).collect::<Result<_>>().map(Some)
+        segments
+            .map(|segment| leaf.assemble(segment, &edits, columns))
+            .collect::<Result<_>>()
+            .map(Some)
     }
 
     /// Calls `each` with some columns of the first `most` rows of a walk.
-    pub fn read(self, mut walk: Walk, mut most: usize, columns: &[usize], mut each: impl FnMut(Batch) -> Result<()>) -> Result<()> {
+    pub fn read(
+        self,
+        mut walk: Walk,
+        mut most: usize,
+        columns: &[usize],
+        mut each: impl FnMut(Batch) -> Result<()>,
+    ) -> Result<()> {
         while most > 0
             && let Some(batches) = self.read_leaf(&mut walk, most, columns)?
         {

@@ -31,7 +31,10 @@ impl Zone {
             Bound::Unbounded => unbounded,
         };
         let has_values = self.least <= self.most && !matches!(low, Bound::Included(Cell::Null));
-        (reaches_null && self.has_nulls != 0) || (has_values && rank_of(low, i64::MIN) <= self.most && self.least <= rank_of(high, i64::MAX))
+        (reaches_null && self.has_nulls != 0)
+            || (has_values
+                && rank_of(low, i64::MIN) <= self.most
+                && self.least <= rank_of(high, i64::MAX))
     }
 }
 
@@ -40,7 +43,9 @@ fn rank(cell: Cell) -> i64 {
         Cell::Int(value) => value,
         Cell::Float(value) => float_rank(value),
         Cell::Wide(value) => wide_rank(value),
-        Cell::Text(text) => text_rank(std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)), text.len()),
+        Cell::Text(text) => {
+            text_rank(std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)), text.len())
+        }
         Cell::Null => i64::MAX,
     }
 }

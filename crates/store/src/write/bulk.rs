@@ -25,7 +25,8 @@ pub async fn write_rows(
     lock: impl Future<Output = Result<Arc<Transaction>>>,
 ) -> Result<u64> {
     let spec = &table.definition.spec;
-    let given_types: Vec<_> = change.columns.iter().map(|&column| spec.columns[column].field.ty).collect();
+    let given_types: Vec<_> =
+        change.columns.iter().map(|&column| spec.columns[column].field.ty).collect();
     let place_of = |key: &usize| change.columns.iter().position(|column| column == key);
     // Numbers are given under the lock, in the order of arrival, so those rows are sorted after.
     let needs_numbers = change.adds_rows() && table.definition.serial_columns().next().is_some();
@@ -41,11 +42,15 @@ pub async fn write_rows(
     rows = Box::new(Numbered { input: rows, change: change.clone(), table: table.clone() });
     let is_numbered_in_order = matches!(spec.key[..], [only] if place_of(&only).is_none());
     if needs_numbers && !is_numbered_in_order {
-        rows = sorted(context, rows, definition.layers[ROWS].shape.types.clone(), spec.key.clone()).await?;
+        rows = sorted(context, rows, definition.layers[ROWS].shape.types.clone(), spec.key.clone())
+            .await?;
     }
 
-    let spools = definition.index_layers().map(|(_, index)| [(); 2].map(|()| Spool::new(context, index.shape.types.clone())));
-    let mut work = load(context, rows, Work { editor, table, spools: spools.collect() }, ROWS, change).await?;
+    let spools = definition
+        .index_layers()
+        .map(|(_, index)| [(); 2].map(|()| Spool::new(context, index.shape.types.clone())));
+    let mut work =
+        load(context, rows, Work { editor, table, spools: spools.collect() }, ROWS, change).await?;
     for ((layer, _), spools) in definition.index_layers().zip(std::mem::take(&mut work.spools)) {
         for (spool, kind) in spools.into_iter().zip([Kind::Delete, Kind::Insert]) {
             if let Some(entries) = spool.finish()? {
@@ -57,24 +62,58 @@ pub async fn write_rows(
     Ok(context.progress.rows_written.load(Relaxed))
 }
 
-pub async fn create_index(context: &Arc<Context>, transaction: &Arc<Transaction>, id: TableId, index: IndexSpec) -> Result<()> {
+pub async fn create_index(
+    context: &Arc<Context>,
+    transaction: &Arc<Transaction>,
+    id: TableId,
+    index: IndexSpec,
+) -> Result<()> {
     let mut editor = transaction.edit();
     let mut table = editor.redefined(id, |spec| spec.indexes.push(index))?;
     let layer = table.trees.len();
     table.trees.push(Tree::default());
     let columns = table.definition.layers[layer].columns.clone();
-    let entries = View::new(context, Arc::new(transaction.snapshot()), id, Vec::new())?.scan_all(context, columns);
-    publish(load_entries(context, entries, Work { editor, table, spools: Vec::new() }, layer, Kind::Insert).await?)
+    let entries = View::new(context, Arc::new(transaction.snapshot()), id, Vec::new())?
+        .scan_all(context, columns);
+    publish(
+        load_entries(
+            context,
+            entries,
+            Work { editor, table, spools: Vec::new() },
+            layer,
+            Kind::Insert,
+        )
+        .await?,
+    )
 }
 
-async fn load_entries(context: &Arc<Context>, entries: Box<dyn Source>, work: Work, layer: usize, kind: Kind) -> Result<Work> {
+async fn load_entries(
+    context: &Arc<Context>,
+    entries: Box<dyn Source>,
+    work: Work,
+    layer: usize,
+    kind: Kind,
+) -> Result<Work> {
     let shape = &work.table.definition.layers[layer].shape;
     let (types, key, columns) = (shape.types.clone(), shape.key.clone(), shape.all_columns());
-    load(context, sorted(context, entries, types, key).await?, work, layer, Change { kind, columns }).await
+    load(
+        context,
+        sorted(context, entries, types, key).await?,
+        work,
+        layer,
+        Change { kind, columns, nulls: Vec::new() },
+    )
+    .await
 }
 
-async fn sorted(context: &Arc<Context>, rows: Box<dyn Source>, types: Vec<Type>, key: impl IntoIterator<Item = usize>) -> Result<Box<dyn Source>> {
-    let (key, kept) = (key.into_iter().map(KeyPart::ascending).collect(), (0..types.len()).collect());
+async fn sorted(
+    context: &Arc<Context>,
+    rows: Box<dyn Source>,
+    types: Vec<Type>,
+    key: impl IntoIterator<Item = usize>,
+) -> Result<Box<dyn Source>> {
+    let (key, kept) =
+        (key.into_iter().map(KeyPart::ascending).collect(), (0..types.len()).collect());
     sort(context, rows, Layout::new(types, key, kept), None).await
 }
 

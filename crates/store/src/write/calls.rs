@@ -39,10 +39,17 @@ impl CallWriter {
 
     /// Runs calls that have `sizes` rows each. `rows` gives a range of all their rows. An error of
     /// this method's own leaves the transaction fit only to be rolled back.
-    pub fn run(&mut self, id: TableId, change: &Change, sizes: &[usize], rows: impl Fn(Range<usize>) -> Result<Batch>) -> Result<()> {
+    pub fn run(
+        &mut self,
+        id: TableId,
+        change: &Change,
+        sizes: &[usize],
+        rows: impl Fn(Range<usize>) -> Result<Batch>,
+    ) -> Result<()> {
         let table = self.table(id)?;
         // Run together, one call could take a unique value that only a later call gives up.
-        let may_interfere = matches!(change.kind, Kind::Upsert | Kind::Update) && table.definition.spec.indexes.iter().any(|index| index.unique);
+        let may_interfere = matches!(change.kind, Kind::Upsert | Kind::Update)
+            && table.definition.spec.indexes.iter().any(|index| index.unique);
         let mut pending = vec![(0, sizes)];
         while let Some((start, sizes)) = pending.pop() {
             let range = start..start + sizes.iter().sum::<usize>();
@@ -52,7 +59,9 @@ impl CallWriter {
             };
             match checked {
                 Ok(checked) => self.apply(checked)?,
-                Err(error) if matches!(error.code(), Code::Io | Code::Corrupt | Code::Closed) => return Err(error),
+                Err(error) if matches!(error.code(), Code::Io | Code::Corrupt | Code::Closed) => {
+                    return Err(error);
+                }
                 Err(error) if sizes.len() == 1 => self.outcomes.push(Err(error)),
                 Err(_) => {
                     let (first, second) = sizes.split_at(sizes.len() / 2);
@@ -75,11 +84,15 @@ impl CallWriter {
         let definition = table.definition.clone();
         let mut rows = change.widen(&definition, rows)?;
         table.number_arrivals(&mut rows, change)?;
-        let key_serial = definition.serial_columns().find(|column| definition.spec.key.contains(column));
-        let mut results = key_serial.filter(|_| change.adds_rows()).map_or(vec![0; rows.rows], |column| rows.columns[column].ints().to_vec());
+        let key_serial =
+            definition.serial_columns().find(|column| definition.spec.key.contains(column));
+        let mut results = key_serial
+            .filter(|_| change.adds_rows())
+            .map_or(vec![0; rows.rows], |column| rows.columns[column].ints().to_vec());
 
         let order = distinct_order(&table, change, &rows, sizes.len() > 1)?;
-        let (sorted, max_bytes) = (rows.take(&order)?, if sizes.len() > 1 { MAX_OLD_BYTES } else { usize::MAX });
+        let (sorted, max_bytes) =
+            (rows.take(&order)?, if sizes.len() > 1 { MAX_OLD_BYTES } else { usize::MAX });
         drop(rows);
         let mut statement = Statement::new(&mut table, pager, change, sorted, max_bytes)?;
         if statement.existed.len() < order.len() {
@@ -91,7 +104,10 @@ impl CallWriter {
         }
 
         if !change.adds_rows() {
-            order.iter().zip(&statement.existed).for_each(|(&row, &existed)| results[row as usize] = existed.into());
+            order
+                .iter()
+                .zip(&statement.existed)
+                .for_each(|(&row, &existed)| results[row as usize] = existed.into());
         }
         let mut rest = &results[..];
         let outcome = |&size: &usize| {
@@ -117,15 +133,26 @@ fn not_together() -> Error {
 }
 
 /// The rows in key order, with the last of each key.
-fn distinct_order(table: &Table, change: &Change, rows: &Batch, is_many_calls: bool) -> Result<Buffer<u32>> {
+fn distinct_order(
+    table: &Table,
+    change: &Change,
+    rows: &Batch,
+    is_many_calls: bool,
+) -> Result<Buffer<u32>> {
     let shape = &table.definition.layers[ROWS].shape;
     let order = shape.order_of(rows)?;
     let row_at = |at: usize| (rows, order[at] as usize);
-    let is_last = |at: usize| at + 1 == order.len() || !shape.clash(shape.key.len(), row_at(at), row_at(at + 1));
+    let is_last = |at: usize| {
+        at + 1 == order.len() || !shape.clash(shape.key.len(), row_at(at), row_at(at + 1))
+    };
     match (0..order.len()).find(|&at| !is_last(at)) {
         None => Ok(order),
-        Some(at) if change.kind == Kind::Insert => Err(table.definition.duplicate(ROWS, rows, order[at] as usize)),
+        Some(at) if change.kind == Kind::Insert => {
+            Err(table.definition.duplicate(ROWS, rows, order[at] as usize))
+        }
         Some(_) if is_many_calls => Err(not_together()),
-        Some(_) => Buffer::collect(Buffer::indexes_where(order.len(), is_last)?.iter().map(|&at| order[at as usize])),
+        Some(_) => Buffer::collect(
+            Buffer::indexes_where(order.len(), is_last)?.iter().map(|&at| order[at as usize]),
+        ),
     }
 }

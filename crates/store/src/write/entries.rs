@@ -27,12 +27,18 @@ impl Entries {
     pub fn check_unique(&self, table: &Table, layer: usize, pager: &Pager) -> Result<()> {
         let Some(parts) = table.definition.layers[layer].unique_parts else { return Ok(()) };
         let (tree, added) = (table.tree(layer, pager), &self.added);
-        let released: HashSet<_> = (0..self.removed.rows).map(|row| tree.shape.key_prefix(&self.removed, row, parts)).collect();
+        let released: HashSet<_> = (0..self.removed.rows)
+            .map(|row| tree.shape.key_prefix(&self.removed, row, parts))
+            .collect();
         // A row with a null does not clash even with itself.
-        for row in (0..added.rows).filter(|&row| tree.shape.clash(parts, (added, row), (added, row))) {
+        for row in
+            (0..added.rows).filter(|&row| tree.shape.clash(parts, (added, row), (added, row)))
+        {
             let value = tree.shape.key_prefix(added, row, parts);
             let repeats = row > 0 && tree.shape.clash(parts, (added, row - 1), (added, row));
-            if repeats || (!released.contains(&value) && tree.count(&KeyRange::starting_with(&value))? > 0) {
+            if repeats
+                || (!released.contains(&value) && tree.count(&KeyRange::starting_with(&value))? > 0)
+            {
                 return Err(table.definition.duplicate(layer, added, row));
             }
         }
@@ -41,7 +47,8 @@ impl Entries {
 
     pub fn apply(&self, editor: &mut Editor, table: &mut Table, layer: usize) -> Result<()> {
         let shape = &table.definition.layers[layer].shape;
-        let (removed, added) = (shape.keys_only.encode(&self.removed)?, shape.layout.encode(&self.added)?);
+        let (removed, added) =
+            (shape.keys_only.encode(&self.removed)?, shape.layout.encode(&self.added)?);
         let edits = merge(
             (0..removed.len()).map(|row| Edit::of(removed.view(), row, shape, Effect::Delete)),
             (0..added.len()).map(|row| Edit::of(added.view(), row, shape, Effect::Insert)),

@@ -28,7 +28,13 @@ pub struct Work {
 }
 
 /// `change` tells what to do with the rows, which have all the columns of the tree.
-pub async fn load(context: &Arc<Context>, rows: Box<dyn Source>, work: Work, layer: usize, change: Change) -> Result<Work> {
+pub async fn load(
+    context: &Arc<Context>,
+    rows: Box<dyn Source>,
+    work: Work,
+    layer: usize,
+    change: Change,
+) -> Result<Work> {
     let stage = Stage::new(context, rows.holders() + 1);
     let loader = Arc::new(Loader {
         stage: stage.clone(),
@@ -104,8 +110,14 @@ impl Loader {
     /// Whether a row gives way to the one after it. In an insert, that is an error.
     #[inline]
     fn is_replaced(&self, row: (&Batch, usize), next: (&Batch, usize)) -> Result<bool> {
-        match self.tree().unique_parts.is_some_and(|parts| self.tree().shape.clash(parts, row, next)) {
-            true if self.change.kind == Kind::Insert => Err(self.definition.duplicate(self.layer, row.0, row.1)),
+        match self
+            .tree()
+            .unique_parts
+            .is_some_and(|parts| self.tree().shape.clash(parts, row, next))
+        {
+            true if self.change.kind == Kind::Insert => {
+                Err(self.definition.duplicate(self.layer, row.0, row.1))
+            }
             clashes => Ok(clashes),
         }
     }
@@ -113,10 +125,12 @@ impl Loader {
     fn without_repeats(&self, batch: Batch) -> Result<Batch> {
         let mut failure = Ok(());
         let kept = Buffer::indexes_where(batch.rows, |row| {
-            let is_replaced = row + 1 < batch.rows && failure.is_ok() && self.is_replaced((&batch, row), (&batch, row + 1)).unwrap_or_else(|error| {
-                failure = Err(error);
-                false
-            });
+            let is_replaced = row + 1 < batch.rows
+                && failure.is_ok()
+                && self.is_replaced((&batch, row), (&batch, row + 1)).unwrap_or_else(|error| {
+                    failure = Err(error);
+                    false
+                });
             !is_replaced
         })?;
         failure.and_then(|()| batch.keep(&kept))
@@ -124,7 +138,8 @@ impl Loader {
 
     fn dispatch(&self, work: &mut Work, mut rows: Vec<Batch>) -> Result<()> {
         let Layer { shape, unique_parts, .. } = self.tree();
-        let first = Cut::before(shape.key_prefix(&rows[0], 0, unique_parts.unwrap_or(shape.key.len())));
+        let first =
+            Cut::before(shape.key_prefix(&rows[0], 0, unique_parts.unwrap_or(shape.key.len())));
         if !self.change.adds_rows() || !first.follows(&self.ceiling) {
             return self.merge(work, Batch::concat(rows)?);
         }
@@ -159,14 +174,16 @@ impl Loader {
     fn merge(&self, Work { editor, table, spools }: &mut Work, mut rows: Batch) -> Result<()> {
         if self.layer != ROWS {
             let none = rows.slice(0..0)?;
-            let (removed, added) = if self.change.kind == Kind::Delete { (rows, none) } else { (none, rows) };
+            let (removed, added) =
+                if self.change.kind == Kind::Delete { (rows, none) } else { (none, rows) };
             let entries = Entries { removed, added };
             self.definition.check(self.layer, &entries.added)?;
             entries.check_unique(table, self.layer, editor.pager())?;
             return entries.apply(editor, table, self.layer);
         }
         while rows.rows > 0 {
-            let statement = Statement::new(table, editor.pager(), &self.change, rows.clone(), LEAF_BYTES)?;
+            let statement =
+                Statement::new(table, editor.pager(), &self.change, rows.clone(), LEAF_BYTES)?;
             rows = match statement.existed.len() {
                 all if all == rows.rows => Batch { rows: 0, columns: Vec::new() },
                 some => rows.slice(some..rows.rows)?,

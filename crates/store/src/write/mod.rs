@@ -11,7 +11,7 @@ mod serials;
 mod statement;
 
 use serde::Deserialize;
-use spillway_page::{Batch, Column, Result};
+use spillway_page::{Batch, Column, Field, Result};
 
 use crate::table::Definition;
 pub use bulk::{create_index, write_rows};
@@ -27,15 +27,33 @@ pub enum Kind {
     Delete,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone)]
 pub struct Change {
     pub kind: Kind,
-    /// Which of the table's columns the batches have. The others are null in a new row, and stay as
-    /// they were in an existing one.
+    /// Which of the table's columns the batches have.
     pub columns: Vec<usize>,
+    /// Columns that become null if the batches lack them. An existing row keeps the others.
+    pub nulls: Vec<usize>,
 }
 
 impl Change {
+    /// The fields of the batches. A null in a serial column asks for its next number.
+    pub fn fields(&self, definition: &Definition) -> Result<Vec<Field>> {
+        let field = |&column: &usize| {
+            let field = definition.stored_field(column)?.clone();
+            Ok(Field {
+                nullable: field.nullable
+                    || (definition.spec.columns[column].serial && self.adds_rows()),
+                ..field
+            })
+        };
+        self.columns.iter().map(field).collect()
+    }
+
+    fn sets(&self) -> impl Iterator<Item = usize> {
+        self.columns.iter().chain(&self.nulls).copied()
+    }
+
     fn adds_rows(&self) -> bool {
         matches!(self.kind, Kind::Insert | Kind::Upsert)
     }
@@ -44,7 +62,12 @@ impl Change {
     fn widen(&self, definition: &Definition, batch: Batch) -> Result<Batch> {
         let mut columns = vec![None; definition.spec.columns.len()];
         self.columns.iter().zip(batch.columns).for_each(|(&at, column)| columns[at] = Some(column));
-        let or_nulls = |(at, column): (usize, Option<_>)| column.map_or_else(|| Column::all_null(definition.field(at).ty, batch.rows), Ok);
-        Ok(Batch { rows: batch.rows, columns: columns.into_iter().enumerate().map(or_nulls).collect::<Result<_>>()? })
+        let or_nulls = |(at, column): (usize, Option<_>)| {
+            column.map_or_else(|| Column::all_null(definition.field(at).ty, batch.rows), Ok)
+        };
+        Ok(Batch {
+            rows: batch.rows,
+            columns: columns.into_iter().enumerate().map(or_nulls).collect::<Result<_>>()?,
+        })
     }
 }

@@ -44,10 +44,12 @@ impl Gathered {
         let (mut rows, mut bytes) = (0, 0);
         for (index, batch) in self.batches.iter().enumerate() {
             bytes += batch.copied_len();
-            let fitting = if bytes > LEAF_BYTES && index > 0 { 0 } else { batch.rows.min(LEAF_ROWS - rows) };
+            let fitting =
+                if bytes > LEAF_BYTES && index > 0 { 0 } else { batch.rows.min(LEAF_ROWS - rows) };
             if fitting < batch.rows {
                 let (head, tail) = (batch.slice(0..fitting)?, batch.slice(fitting..batch.rows)?);
-                let leaf = self.batches.drain(..index).chain((fitting > 0).then_some(head)).collect();
+                let leaf =
+                    self.batches.drain(..index).chain((fitting > 0).then_some(head)).collect();
                 self.batches[0] = tail;
                 return Ok(Some(leaf));
             }
@@ -102,6 +104,7 @@ impl LeafQueue {
 
     /// The encoded leaves that have none missing before them.
     pub fn take_ready(&mut self) -> Vec<Part> {
-        std::iter::from_fn(|| self.written.remove(&self.taken).inspect(|_| self.taken += 1)).collect()
+        std::iter::from_fn(|| self.written.remove(&self.taken).inspect(|_| self.taken += 1))
+            .collect()
     }
 }

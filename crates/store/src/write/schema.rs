@@ -14,7 +14,10 @@ impl Transaction {
         editor.catalog.last_table += 1;
         editor.catalog.has_new_definitions = true;
         let (id, definition) = (editor.catalog.last_table, Arc::new(Definition::new(spec)));
-        let (trees, serials) = (vec![Tree::default(); definition.layers.len()], vec![0; definition.serial_columns().count()]);
+        let (trees, serials) = (
+            vec![Tree::default(); definition.layers.len()],
+            vec![0; definition.serial_columns().count()],
+        );
         editor.put(Table { id, definition, trees, serials });
         editor.publish().map(|()| id)
     }
@@ -31,7 +34,9 @@ impl Transaction {
     pub fn drop_index(self: &Arc<Self>, id: TableId, name: &str) -> Result<()> {
         let mut editor = self.edit();
         let indexes = &editor.catalog.table(id)?.definition.spec.indexes;
-        let Some(index) = indexes.iter().position(|index| index.name == name) else { return Ok(()) };
+        let Some(index) = indexes.iter().position(|index| index.name == name) else {
+            return Ok(());
+        };
         let mut table = editor.redefined(id, |spec| drop(spec.indexes.remove(index)))?;
         editor.free_tree(table.trees.remove(ROWS + 1 + index))?;
         editor.put(table);
@@ -48,7 +53,11 @@ impl Transaction {
 }
 
 impl Editor {
-    pub(super) fn redefined(&mut self, id: TableId, change: impl FnOnce(&mut TableSpec)) -> Result<Table> {
+    pub(super) fn redefined(
+        &mut self,
+        id: TableId,
+        change: impl FnOnce(&mut TableSpec),
+    ) -> Result<Table> {
         let table = self.table(id)?;
         let mut spec = table.definition.spec.clone();
         change(&mut spec);

@@ -11,8 +11,17 @@ use crate::table::Table;
 
 impl Table {
     /// Fills the nulls of the serial columns that `is_due` picks, in rows that have all columns.
-    pub(super) fn number(&mut self, rows: &mut Batch, is_due: impl Fn(usize) -> bool) -> Result<()> {
-        for (column, last) in self.definition.serial_columns().zip(&mut self.serials).filter(|(column, _)| is_due(*column)) {
+    pub(super) fn number(
+        &mut self,
+        rows: &mut Batch,
+        is_due: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        for (column, last) in self
+            .definition
+            .serial_columns()
+            .zip(&mut self.serials)
+            .filter(|(column, _)| is_due(*column))
+        {
             let (given, nulls) = (rows.columns[column].ints(), rows.columns[column].null_flags());
             let numbers = Buffer::collect(given.iter().enumerate().map(|(row, &given)| {
                 let number = if nulls.at(row) { *last + 1 } else { given };
@@ -20,7 +29,8 @@ impl Table {
                 number
             }))?;
             if *last > MAX_SAFE_INTEGER {
-                return Err(error!(Overflow, "the serial has run out of numbers").in_column(&self.definition.field(column).name));
+                return Err(error!(Overflow, "the serial has run out of numbers")
+                    .in_column(&self.definition.field(column).name));
             }
             rows.columns[column] = Column::new(numbers, None);
         }
@@ -30,7 +40,10 @@ impl Table {
     /// Numbers rows as they arrive. Outside its key, an upsert must first see if a row has a number.
     pub(super) fn number_arrivals(&mut self, rows: &mut Batch, change: &Change) -> Result<()> {
         let definition = self.definition.clone();
-        self.number(rows, |column| change.adds_rows() && (change.kind == Kind::Insert || definition.spec.key.contains(&column)))
+        self.number(rows, |column| {
+            change.adds_rows()
+                && (change.kind == Kind::Insert || definition.spec.key.contains(&column))
+        })
     }
 }
 

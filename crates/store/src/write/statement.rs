@@ -22,17 +22,27 @@ pub struct Statement {
 impl Statement {
     /// `rows` have all the table's columns, and keys that ascend. It deals with fewer than all of
     /// them if it would have to read more than `max_bytes` of the rows that they replace.
-    pub fn new(table: &mut Table, pager: &Pager, change: &Change, rows: Batch, max_bytes: usize) -> Result<Self> {
+    pub fn new(
+        table: &mut Table,
+        pager: &Pager,
+        change: &Change,
+        rows: Batch,
+        max_bytes: usize,
+    ) -> Result<Self> {
         let definition = table.definition.clone();
         let shape = &definition.layers[ROWS].shape;
         let (keys, old_columns) = (shape.keys_only.encode(&rows)?, old_columns(table, change));
         let mut each_key = (0..rows.rows).map(|row| keys.view().key(row));
-        let (old_values, existed) = table.tree(ROWS, pager).finder()?.fetch(&mut each_key, &old_columns, max_bytes)?;
-        if let Some(row) = existed.iter().position(|&existed| existed).filter(|_| change.kind == Kind::Insert) {
+        let (old_values, existed) =
+            table.tree(ROWS, pager).finder()?.fetch(&mut each_key, &old_columns, max_bytes)?;
+        if let Some(row) =
+            existed.iter().position(|&existed| existed).filter(|_| change.kind == Kind::Insert)
+        {
             return Err(definition.duplicate(ROWS, &rows, row));
         }
 
-        let affected = Buffer::indexes_where(existed.len(), |row| existed[row] || change.adds_rows())?;
+        let affected =
+            Buffer::indexes_where(existed.len(), |row| existed[row] || change.adds_rows())?;
         let was_there: Vec<_> = affected.iter().map(|&row| existed[row as usize]).collect();
         let mut new = rows.keep(&affected)?;
         drop((rows, keys));
@@ -40,7 +50,7 @@ impl Statement {
         for (&column, values) in old_columns.iter().zip(old_values.keep(&affected)?.columns) {
             if definition.spec.columns[column].serial {
                 new.columns[column] = first_present(&new.columns[column], &values)?;
-            } else if !change.columns.contains(&column) {
+            } else if !change.sets().any(|set| set == column) {
                 new.columns[column] = values.clone();
             }
             old.columns[column] = values;
@@ -73,17 +83,26 @@ impl Statement {
     pub fn apply(&self, editor: &mut Editor, table: &mut Table) -> Result<()> {
         let shape = &table.definition.layers[ROWS].shape;
         let edit = |(row, &effect)| Edit::of(self.records.view(), row, shape, effect);
-        Rewriter { editor, shape }.apply(&mut table.trees[ROWS], &self.effects.iter().enumerate().map(edit).collect::<Vec<_>>())
+        Rewriter { editor, shape }.apply(
+            &mut table.trees[ROWS],
+            &self.effects.iter().enumerate().map(edit).collect::<Vec<_>>(),
+        )
     }
 }
 
 /// The columns that must be read from existing rows: to keep them, or to find their index entries.
 fn old_columns(table: &Table, change: &Change) -> Vec<usize> {
     let definition = &table.definition;
-    let mut is_wanted = vec![matches!(change.kind, Kind::Upsert | Kind::Update); definition.spec.columns.len()];
+    let mut is_wanted =
+        vec![matches!(change.kind, Kind::Upsert | Kind::Update); definition.spec.columns.len()];
     if change.kind != Kind::Insert {
-        change.columns.iter().for_each(|&column| is_wanted[column] &= definition.spec.columns[column].serial);
-        definition.index_layers().flat_map(|(_, layer)| &layer.columns).for_each(|&column| is_wanted[column] = true);
+        change
+            .sets()
+            .for_each(|column| is_wanted[column] &= definition.spec.columns[column].serial);
+        definition
+            .index_layers()
+            .flat_map(|(_, layer)| &layer.columns)
+            .for_each(|&column| is_wanted[column] = true);
     }
     (0..is_wanted.len()).filter(|&column| is_wanted[column]).collect()
 }
@@ -97,17 +116,31 @@ fn first_present(given: &Column, old: &Column) -> Result<Column> {
 }
 
 /// `new` is `None` for rows that are deleted.
-fn changed_entries(layer: &Layer, old: &Batch, was_there: &[bool], new: Option<&Batch>) -> Result<Entries> {
+fn changed_entries(
+    layer: &Layer,
+    old: &Batch,
+    was_there: &[bool],
+    new: Option<&Batch>,
+) -> Result<Entries> {
     let (old, new) = (old.pick(&layer.columns), new.map(|new| new.pick(&layer.columns)));
     let is_identical = |a: Cell, b: Cell| match (a, b) {
         (Cell::Float(a), Cell::Float(b)) => a.to_bits() == b.to_bits(),
         _ => a == b,
     };
     let stays = |row: usize| {
-        let same_in = |new: &Batch| old.columns.iter().zip(&new.columns).all(|(old, new)| is_identical(old.cell(row), new.cell(row)));
+        let same_in = |new: &Batch| {
+            old.columns
+                .iter()
+                .zip(&new.columns)
+                .all(|(old, new)| is_identical(old.cell(row), new.cell(row)))
+        };
         was_there[row] && new.as_ref().is_some_and(same_in)
     };
-    let removed = old.keep(&Buffer::indexes_where(old.rows, |row| was_there[row] && !stays(row))?)?;
-    let added = new.as_ref().unwrap_or(&old).keep(&Buffer::indexes_where(old.rows, |row| new.is_some() && !stays(row))?)?;
+    let removed =
+        old.keep(&Buffer::indexes_where(old.rows, |row| was_there[row] && !stays(row))?)?;
+    let added = new
+        .as_ref()
+        .unwrap_or(&old)
+        .keep(&Buffer::indexes_where(old.rows, |row| new.is_some() && !stays(row))?)?;
     Ok(Entries { removed, added })
 }

@@ -1,0 +1,58 @@
+//! A query of a few cached rows runs on its caller's thread, since handing it to another would cost
+//! more than all its work. It has the same plan and operators as any other.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use spillway_engine::{Context, count};
+use spillway_formats::frames::FrameEncoder;
+use spillway_formats::{Outlet, write};
+use spillway_page::{Result, error};
+use spillway_store::Store;
+
+use crate::input::Input;
+use crate::plan::{Output, Request, Source};
+use crate::planner;
+use crate::tables::TableInput;
+
+/// Gives the frames and the number of rows. After any error, the query is to be run as a job.
+pub async fn run_inline(
+    context: Arc<Context>,
+    store: &Store,
+    request: Request,
+) -> Result<(Vec<u8>, u64)> {
+    let (Some(plan), Some(output @ (Output::Rows | Output::Count))) =
+        (&request.plan, &request.output)
+    else {
+        return Err(error!(Type, "only rows and counts are given inline"));
+    };
+    let [Source::Table(source)] = plan.sources()[..] else {
+        return Err(error!(Type, "only one table is read inline"));
+    };
+    let input = Input::Table(TableInput::new(store.snapshot(request.transaction)?, source)?);
+    let mut query = planner::resolve(plan, &[input.fields()])?;
+    if matches!(output, Output::Count) {
+        query.outputs.clear();
+    }
+    planner::prune(&mut query);
+    let (physical, fields) = planner::bind(&query, &[input.readable()])?;
+    let rows = physical.open(context.clone(), Arc::new([input])).await?;
+    if matches!(output, Output::Count) {
+        return Ok((Vec::new(), count(&context, rows).await?));
+    }
+    let frames = Arc::new(Collected::default());
+    let count = write(&context, rows, FrameEncoder { fields }, frames.clone()).await?;
+    Ok((std::mem::take(&mut frames.0.lock()), count))
+}
+
+#[derive(Default)]
+struct Collected(Mutex<Vec<u8>>);
+
+#[async_trait]
+impl Outlet for Collected {
+    async fn send(&self, bytes: &[u8]) -> Result<()> {
+        self.0.lock().extend_from_slice(bytes);
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Choosing how a table is read, from the steps that its query starts with.
+
+use std::sync::Arc;
+
+use spillway_engine::expr::{Expr, Operation};
+use spillway_engine::{Context, Source, count, filter, limit};
+use spillway_page::Result;
+use spillway_page::record::KeyPart;
+use spillway_store::read::{Order, Path, Restriction, View};
+
+use super::bounds;
+use super::logical::{Named, Node, Operator, Pipeline};
+use crate::tables::TableInput;
+
+/// A search for the first rows gives up past this many.
+const MAX_SEARCHED_ROWS: u64 = 1 << 20;
+
+/// What a query wants of its table.
+#[derive(Default)]
+pub struct Demand {
+    restrictions: Vec<Restriction>,
+    /// With no keys if the query has no sort, or one that no tree can help with.
+    order: Order,
+    /// How many rows are wanted, of those that pass the first filters.
+    top: Option<u64>,
+    needs_order: bool,
+}
+
+impl Demand {
+    pub fn of(pipeline: &Pipeline, input: &TableInput) -> Self {
+        let stored = |column: &Named| {
+            let &(field, _) = pipeline.fields.iter().find(|&&(_, id)| id == column.id)?;
+            Some((input.columns[field], input.fields[field].ty))
+        };
+        let mut demand = Self { needs_order: !pipeline.fields.is_empty(), ..Self::default() };
+        let (mut nodes, mut can_fail) = (&pipeline.nodes[..], false);
+        while let [Node { operator: Operator::Filter(condition), needed }, rest @ ..] = nodes {
+            demand.restrictions.extend(bounds::restrictions(condition, &stored));
+            (nodes, can_fail, demand.needs_order) =
+                (rest, can_fail || condition.can_fail(), !needed.is_empty());
+        }
+
+        let mut operators = nodes
+            .iter()
+            .map(|node| &node.operator)
+            .skip_while(|operator| matches!(operator, Operator::Compute(_)))
+            .peekable();
+        if let Some(Operator::Sort { keys, after }) =
+            operators.next_if(|operator| matches!(operator, Operator::Sort { .. }))
+        {
+            let parts = keys.iter().map(|key| {
+                Some(KeyPart {
+                    column: stored(&key.column)?.0,
+                    descending: key.descending,
+                    nulls_first: key.nulls_first,
+                })
+            });
+            let Some(keys) = parts.collect() else { return demand };
+            let values = after.iter().map(|(column, literal)| {
+                stored(column).and_then(|(column, ty)| Some((column, bounds::exact(literal, ty)?)))
+            });
+            demand.order = Order { keys, after: values.collect() };
+        }
+        // Searching would run a filter on rows that the query might never have come to.
+        if let Some(Operator::Limit(window)) = operators.next().filter(|_| !can_fail) {
+            demand.top = window.end();
+        }
+        demand
+    }
+
+    /// Gives the `wanted` columns of at least the rows demanded, and whether they are sorted already.
+    /// `filters` are those that the query starts with.
+    pub async fn open(
+        self,
+        context: &Arc<Context>,
+        input: &TableInput,
+        wanted: Vec<usize>,
+        filters: Vec<Expr>,
+    ) -> Result<(Box<dyn Source>, bool)> {
+        let view = View::new(context, input.snapshot.clone(), input.table.id, self.restrictions)?;
+        let paths = view.paths()?;
+        let mut best = paths
+            .iter()
+            .min_by_key(|path| view.cost(path, &wanted))
+            .expect("a table has a tree")
+            .clone();
+        if let Some(top) = self.top {
+            let search =
+                Search { context, view: &view, order: &self.order, wanted: &wanted, filters, top };
+            for path in &paths {
+                best = search.first_rows(path, view.cost(&best, &wanted)).await?.unwrap_or(best);
+            }
+        }
+        let (best, is_sorted) = match view.presorted(&best, &self.order) {
+            Some(presorted) => (presorted, !self.order.keys.is_empty()),
+            None => (best, false),
+        };
+        Ok((view.open(context, best, wanted, self.needs_order).await?, is_sorted))
+    }
+}
+
+struct Search<'a> {
+    context: &'a Arc<Context>,
+    view: &'a View,
+    order: &'a Order,
+    wanted: &'a [usize],
+    filters: Vec<Expr>,
+    top: u64,
+}
+
+impl Search<'_> {
+    /// A part of `path` that holds the query's first rows, if one costs less than `cost_to_beat`.
+    /// It tries ever longer parts, until enough of a part's rows pass the filters.
+    async fn first_rows(&self, path: &Path, cost_to_beat: u64) -> Result<Option<Path>> {
+        let Some(ordered) = self.view.ordered(path, self.order) else { return Ok(None) };
+        let mut rows = self.top;
+        while (1..=MAX_SEARCHED_ROWS).contains(&rows)
+            && 2 * self.view.cost_of_first(&ordered, rows, self.wanted) < cost_to_beat
+        {
+            let first = self.view.first(self.context, &ordered, rows)?;
+            let Some(first) =
+                first.filter(|first| self.view.cost(first, self.wanted) < cost_to_beat)
+            else {
+                break;
+            };
+            if first.rows < rows || self.has_enough(first.clone()).await? {
+                return Ok(Some(first));
+            }
+            rows = 4 * first.rows;
+        }
+        Ok(None)
+    }
+
+    async fn has_enough(&self, path: Path) -> Result<bool> {
+        let mut condition = match &self.filters[..] {
+            [] => return Ok(true),
+            [only] => only.clone(),
+            several => Expr::call(Operation::And, several.to_vec())?,
+        };
+        let columns = condition.narrow().into_iter().map(|at| self.wanted[at]).collect();
+        let passing = filter(self.view.open(self.context, path, columns, false).await?, condition);
+        Ok(count(self.context, limit(passing, 0, Some(self.top))).await? == self.top)
+    }
+}

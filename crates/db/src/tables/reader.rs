@@ -1,0 +1,110 @@
+//! Reads by key, which run on the caller's thread and give frames.
+
+use std::sync::Arc;
+
+use spillway_formats::Encoder;
+use spillway_formats::frames::{FrameEncoder, RowFrame};
+use spillway_page::record::key;
+use spillway_page::text::parse_value;
+use spillway_page::{Cell, Result, Type, error};
+use spillway_store::TableId;
+
+use super::LazyStore;
+
+/// A value as it stands in a frame.
+pub enum KeyValue<'a> {
+    Number(f64),
+    BigInt(i64),
+    /// A string's UTF-8, or bytes.
+    Text(&'a [u8]),
+}
+
+/// Some columns of one table. A method that gives a length has filled `out` only if that fits.
+pub struct Reader {
+    store: Arc<LazyStore>,
+    table: TableId,
+    key_types: Vec<Type>,
+    columns: Vec<usize>,
+    encoder: FrameEncoder,
+}
+
+impl Reader {
+    pub(crate) fn new(store: Arc<LazyStore>, id: TableId, columns: Vec<usize>) -> Result<Self> {
+        // The table, or some of its columns, may be known only to the open transaction, or only outside it.
+        let find = |in_transaction| store.open()?.snapshot(in_transaction)?.table(id).cloned();
+        let table = find(true).or_else(|_| find(false))?;
+        let definition = &table.definition;
+        let fields = columns
+            .iter()
+            .map(|&column| definition.stored_field(column).cloned())
+            .collect::<Result<_>>()?;
+        let key_types =
+            definition.spec.key.iter().map(|&column| definition.field(column).ty).collect();
+        Ok(Self { store, table: id, key_types, columns, encoder: FrameEncoder { fields } })
+    }
+
+    /// Adds the value of the key's column number `part` to `bytes`.
+    #[inline]
+    pub fn append_key(&self, bytes: &mut Vec<u8>, part: usize, value: KeyValue) -> Result<()> {
+        let ty = *self
+            .key_types
+            .get(part)
+            .ok_or_else(|| error!(Type, "the key has only {part} columns"))?;
+        match value {
+            KeyValue::Number(value) if ty.is_float() => key::append(bytes, Cell::Float(value), ty),
+            KeyValue::Number(value) => key::append(bytes, Cell::Int(value as i64), ty),
+            KeyValue::BigInt(value) => key::append(bytes, Cell::Int(value), ty),
+            KeyValue::Text(text) if matches!(ty, Type::String | Type::Bytes) => {
+                key::append(bytes, Cell::Text(text), ty)
+            }
+            KeyValue::Text(text) => {
+                let value =
+                    parse_value(text, ty).map_err(|cause| error!(Type, "in a key: {cause}"))?;
+                key::append(bytes, value.cell(), ty);
+            }
+        }
+        Ok(())
+    }
+
+    /// The length of a frame of the row, or 0 if there is none.
+    #[inline]
+    pub fn get(&self, key: &[u8], in_transaction: bool, out: &mut [u8]) -> Result<usize> {
+        let snapshot = self.store.open()?.snapshot(in_transaction)?;
+        let mut frame = RowFrame::new(out);
+        let exists =
+            snapshot.get(snapshot.table(self.table)?, key, &self.columns, |at, cell| {
+                frame.put(&self.encoder.fields[at], cell)
+            })?;
+        Ok(if exists { frame.finish() } else { 0 })
+    }
+
+    pub fn count(&self, prefix: &[u8], in_transaction: bool) -> Result<u64> {
+        let snapshot = self.store.open()?.snapshot(in_transaction)?;
+        snapshot.count(snapshot.table(self.table)?, prefix)
+    }
+
+    /// The length of the frames of a range, or `None` if it is not one to read on this thread.
+    pub fn range(
+        &self,
+        ends: [Vec<u8>; 2],
+        window: (usize, bool),
+        in_transaction: bool,
+        out: &mut [u8],
+    ) -> Result<Option<usize>> {
+        let snapshot = self.store.open()?.snapshot(in_transaction)?;
+        let Some(batches) =
+            snapshot.range(snapshot.table(self.table)?, ends, window, &self.columns)?
+        else {
+            return Ok(None);
+        };
+        let mut len = 0;
+        for batch in batches {
+            let frames = self.encoder.encode(batch)?;
+            if let Some(room) = out.get_mut(len..len + frames.len()) {
+                room.copy_from_slice(&frames);
+            }
+            len += frames.len();
+        }
+        Ok(Some(len))
+    }
+}
