@@ -16,5 +16,5 @@ pub use exchange::{Event, Listener};
 pub use planner::describe;
 pub use spillway_formats::frames::Frame;
 pub use spillway_page::{Code, Error, Field, Result};
-pub use spillway_store::Location;
+pub use spillway_store::{Location, Medium};
 pub use tables::{KeyValue, Reader};

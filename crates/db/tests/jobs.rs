@@ -1,49 +1,15 @@
 //! The database as the addon drives it, without Node.
 
+mod support;
+
 use std::fmt::Write;
-use std::sync::mpsc::{Sender, channel};
 
 use serde_json::{Value, json};
-use spillway_db::{Code, Database, Event, Job, Listener, Location, Options};
+use spillway_db::{Code, Database, Event, Location, Options};
+use support::{drain, next};
 use tempfile::TempDir;
 
 const ROWS: u64 = 1_000_000;
-
-struct Caller {
-    buffer: Vec<u8>,
-    heard: Sender<(Event, Vec<u8>)>,
-}
-
-impl Listener for Caller {
-    fn buffer(&mut self) -> &mut [u8] {
-        &mut self.buffer
-    }
-
-    fn hear(self: Box<Self>, event: Event) {
-        self.heard.send((event, self.buffer)).unwrap();
-    }
-}
-
-fn next(job: &Job, buffer: Vec<u8>) -> (Event, Vec<u8>) {
-    let (heard, events) = channel();
-    job.next(Box::new(Caller { buffer, heard }));
-    events.recv().unwrap()
-}
-
-/// The job's output, and its last event.
-fn drain(job: &Job) -> (String, Event) {
-    let (mut output, mut buffer, mut event) = (Vec::new(), Vec::new(), None);
-    while !matches!(event, Some(Event::Done { .. } | Event::Error(_))) {
-        let heard = next(job, buffer);
-        (event, buffer) = (Some(heard.0), heard.1);
-        match event {
-            Some(Event::Output(len)) => output.extend(&buffer[..len]),
-            Some(Event::Grow(len)) => buffer.resize(len, 0),
-            _ => {}
-        }
-    }
-    (String::from_utf8(output).unwrap(), event.unwrap())
-}
 
 fn lines(numbers: impl Iterator<Item = u64>) -> String {
     numbers.fold("n\n".to_owned(), |mut text, n| {

@@ -1,7 +1,7 @@
 //! An open database: its last commit, and its one transaction.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
@@ -12,7 +12,7 @@ use spillway_page::{Code, Error, Result, error};
 use crate::cache::Cache;
 use crate::file::{Location, NewDatabase, Vault, Version};
 use crate::pager::{Blocks, Caching, Pager};
-use crate::table::{Catalog, Table, TableId};
+use crate::table::{Catalog, Table, TableId, TableSpec};
 use crate::transaction::Transaction;
 
 /// Any thread may read. The methods that write may block, and are for one thread at a time.
@@ -27,6 +27,8 @@ pub struct Store {
     transaction: Mutex<Option<Arc<Transaction>>>,
     /// When each query that is reading took its snapshot.
     pins: Arc<Mutex<Slab<Instant>>>,
+    /// A table whose creation was undone may still have a handle, so its id is not given again.
+    last_table: AtomicU32,
     is_compacting: AtomicBool,
     is_closed: AtomicBool,
 }
@@ -93,6 +95,7 @@ impl Store {
             latest: Mutex::new(None),
             transaction: Mutex::new(None),
             pins: Arc::default(),
+            last_table: 0.into(),
             is_compacting: false.into(),
             is_closed: false.into(),
         };
@@ -199,6 +202,13 @@ impl Store {
 
     pub fn transaction(&self) -> Result<Arc<Transaction>> {
         self.transaction.lock().clone().ok_or_else(|| error!(Closed, "the transaction has ended"))
+    }
+
+    /// Makes an empty table in the open transaction.
+    pub fn create_table(&self, spec: TableSpec) -> Result<TableId> {
+        let id = self.transaction()?.create_table(spec, self.last_table.load(SeqCst))?;
+        self.last_table.store(id, SeqCst);
+        Ok(id)
     }
 
     pub fn commit(&self) -> Result<()> {

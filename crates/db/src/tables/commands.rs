@@ -63,7 +63,7 @@ pub fn run(lazy: &LazyStore, command: &str, frames: Vec<Frame>) -> Result<Value>
             let outcomes = write(ops).inspect_err(|_| store.rollback())?;
             store.commit().map(|()| report(outcomes))?
         }
-        Command::Create(spec) => store.transaction()?.create_table(spec)?.into(),
+        Command::Create(spec) => store.create_table(spec)?.into(),
         Command::AddColumns { table, columns } => {
             store.transaction()?.add_columns(table, columns)?.into()
         }

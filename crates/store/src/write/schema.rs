@@ -9,9 +9,13 @@ use crate::transaction::{Editor, Transaction};
 use crate::tree::Tree;
 
 impl Transaction {
-    pub fn create_table(self: &Arc<Self>, spec: TableSpec) -> Result<TableId> {
+    pub(crate) fn create_table(
+        self: &Arc<Self>,
+        spec: TableSpec,
+        last_given: TableId,
+    ) -> Result<TableId> {
         let mut editor = self.edit();
-        editor.catalog.last_table += 1;
+        editor.catalog.last_table = editor.catalog.last_table.max(last_given) + 1;
         editor.catalog.has_new_definitions = true;
         let (id, definition) = (editor.catalog.last_table, Arc::new(Definition::new(spec)));
         let (trees, serials) = (
