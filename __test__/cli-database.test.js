@@ -51,7 +51,7 @@ test('a second load adds all its rows or none, and --upsert replaces', async (t)
   const shop = await newShop(t);
   const load = ['load', shop, 'orders', '-', '--quiet'];
   const more = lines(HEADER, '4,007,,', '1,Rome,21,');
-  t.regex((await spillway(load, more)).stderr, /key/);
+  t.regex((await spillway(load, more)).stderr, /id = 1/);
   t.regex((await spillway(load, lines(HEADER, '5,Oslo,much,'))).stderr, /standard input.*line 2/);
   await assertPrints(t, ['query', shop, 'orders'], SORTED);
   await assertPrints(t, [...load, '--upsert'], [], more);

@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import { SpillwayError, type ErrorCode, type Place } from './errors.js';
-import type { Field, IndexInfo, Survey } from './plan.js';
+import type { Field, IndexInfo, Survey, WriteKind } from './plan.js';
 
 const require = createRequire(import.meta.url);
 
@@ -104,7 +104,7 @@ export interface TableInfo extends TableSpec {
 /** Calls of one kind on one table, whose rows share a frame. Each call is all or nothing. */
 export interface WriteOp {
   table: number;
-  kind: 'insert' | 'upsert' | 'update' | 'delete';
+  kind: WriteKind;
   /** The positions in the table of the frame's columns. */
   columns: number[];
   /** How many rows each call has. */

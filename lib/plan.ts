@@ -139,10 +139,12 @@ export interface Survey {
   })[];
 }
 
+export type WriteKind = 'insert' | 'upsert' | 'update' | 'delete';
+
 /** The plan's columns bind to the table's by name. */
 export interface TableOutput {
   table: number;
-  kind: 'insert' | 'upsert' | 'delete';
+  kind: WriteKind;
   /** The columns that become null if the plan lacks them. An existing row keeps the others. */
   nulls: string[];
 }

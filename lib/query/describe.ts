@@ -2,6 +2,7 @@ import { checkLimit } from '../errors.js';
 import { addon, toError, type Description } from '../native.js';
 import type { Field, Plan } from '../plan.js';
 import { checkColumnCount } from '../schema.js';
+import { isPlain } from './plain-steps.js';
 
 const MAX_STEPS = 1000;
 const MAX_JOIN_DEPTH = 64;
@@ -18,15 +19,11 @@ export function describe(plan: Plan): Field[] | null {
   return description.columns;
 }
 
-/** The same, given the columns before the last step. Steps that keep them give the same array. */
+/** The same, given the columns before the last step. */
 export function describeNext(plan: Plan, before: Field[] | null): Field[] | null {
-  const step = plan.steps.at(-1)!;
-  if ('limit' in step || 'offset' in step) {
-    checkSize(plan);
-    return before;
-  }
-  const after = describe(plan);
-  return 'where' in step || 'orderBy' in step ? before : after;
+  if (!isPlain(plan.steps.at(-1)!, before)) return describe(plan);
+  checkSize(plan);
+  return before;
 }
 
 function checkSize(plan: Plan): void {

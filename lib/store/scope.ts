@@ -13,9 +13,9 @@ export class Scope {
   readonly transaction: OpenTransaction | undefined;
   /** Takes the calls that come after this scope has ended. */
   readonly parent: Scope | undefined;
-  /** The jobs that are running. A transaction's scopes share theirs. */
-  readonly queries: Set<Run>;
-  readonly writes: Set<Run>;
+  /** The jobs that are running. */
+  readonly queries = new Set<Run>();
+  readonly writes = new Set<Run>();
   isOpen = true;
   /** The latest small writes. */
   batch: Batch | undefined;
@@ -28,8 +28,6 @@ export class Scope {
     this.lane = lane;
     this.transaction = transaction;
     this.parent = parent;
-    this.queries = parent?.queries ?? new Set();
-    this.writes = parent?.writes ?? new Set();
   }
 
   /** Whether a read must wait to see earlier writes. Outside a transaction, readers never wait. */

@@ -2,7 +2,7 @@ import { conditionFrom } from '../expression/callback.js';
 import type { FrameValue } from '../native.js';
 import type { ExprNode, Field, Plan, Source, Step } from '../plan.js';
 import { collectRows, mayReadAtOnce } from '../query/execute.js';
-import { describe } from '../query/describe.js';
+
 import { desc } from '../query/order.js';
 import { paced } from '../run/pacing.js';
 import type { RunOptions } from '../run/run.js';
@@ -92,8 +92,6 @@ export class Elements {
       );
       if (rows) return connection.read(paced(rows));
     }
-    const plan = this.plan(span, choice);
-    describe(plan);
-    return collectRows(connection, plan, this.fields, choice);
+    return collectRows(connection, this.plan(span, choice), this.fields, choice);
   }
 }

@@ -107,7 +107,7 @@ export class RowWriter {
     describe(plan);
     const write: TableOutput = {
       table: table.id,
-      kind: changes === 'delete' ? 'delete' : 'upsert',
+      kind: changes === 'delete' ? 'delete' : 'update',
       nulls: [],
     };
     return new BulkWrite(table.connection, scope, plan, write, options).rewrite();

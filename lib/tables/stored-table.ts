@@ -1,6 +1,6 @@
 import { RowFormat, type RowShape } from '../frames/row-format.js';
-import type { StoredColumn, TableInfo, WriteOp } from '../native.js';
-import { rowKey, type Field, type Source } from '../plan.js';
+import type { StoredColumn, TableInfo } from '../native.js';
+import { rowKey, type Field, type Source, type WriteKind } from '../plan.js';
 import type { Connection } from '../store/connection.js';
 import type { Operation } from '../store/small-writes.js';
 import type { Catalog } from './catalog.js';
@@ -59,7 +59,7 @@ export class StoredTable {
   }
 
   /** A small write of rows that have the columns `own`, with values `given` beside each. */
-  operation(kind: WriteOp['kind'], own: Field[], shape: RowShape, given: Field[] = []): Operation {
+  operation(kind: WriteKind, own: Field[], shape: RowShape, given: Field[] = []): Operation {
     const format = new RowFormat(own, shape, given);
     return { table: this.id, kind, columns: this.positionsOf(format.fields), format };
   }
