@@ -1,0 +1,33 @@
+// A damaged file gives CORRUPT or the right rows. A crash or a hang fails the child, and so the test.
+
+import test from 'ava';
+import { runProgram } from './support/child.js';
+import { OPTIONS as options, newDbPath } from './support/store.js';
+
+for (const [damage, title, copies] of [
+  ['flip', 'a flipped bit', 80],
+  ['zero', 'a block of zeros', 40],
+  ['misplace', 'a block in the wrong place', 30],
+  ['truncate', 'a file cut short', 30],
+]) {
+  test.serial(`${title} never gives a wrong row`, async (t) => {
+    const report = await runProgram('damaged-files.js', {
+      path: newDbPath(),
+      damage,
+      copies,
+      options,
+    });
+    for (const { what, outcomes } of report) {
+      const allowed = outcomes.verify === 'right' ? ['right'] : ['right', 'CORRUPT'];
+      const unexpected = Object.entries(outcomes).filter(
+        ([, outcome]) => !allowed.includes(outcome),
+      );
+      t.deepEqual(unexpected, [], `${what}, and verify gave ${outcomes.verify}`);
+    }
+    const noticed = report.filter(({ outcomes }) => outcomes.verify !== 'right');
+    t.true(
+      noticed.length > copies / 4,
+      `only ${noticed.length} copies were damaged where it matters`,
+    );
+  });
+}
