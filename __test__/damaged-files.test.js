@@ -5,9 +5,9 @@ import { runProgram } from './support/child.js';
 import { OPTIONS as options, newDbPath } from './support/store.js';
 
 for (const [damage, title, copies] of [
-  ['flip', 'a flipped bit', 80],
-  ['zero', 'a block of zeros', 40],
-  ['misplace', 'a block in the wrong place', 30],
+  ['flip', 'a flipped bit', 500],
+  ['zero', 'a block of zeros', 100],
+  ['misplace', 'a block in the wrong place', 100],
   ['truncate', 'a file cut short', 30],
 ]) {
   test.serial(`${title} never gives a wrong row`, async (t) => {

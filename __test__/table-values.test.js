@@ -158,3 +158,13 @@ test('a key or an index entry that is too long is LIMIT, and changes nothing', a
   t.is(await table.where((r) => r.k.eq(long).or(r.v.gt(long))).count(), 0);
   await db.verify();
 });
+
+test.serial('updateWhere gives many small rows a long value within the budget', async (t) => {
+  const db = await openFile(t);
+  const table = await db.table('growing', Wide, { key: 'id' });
+  await table.insertMany(times(4000, (id) => large(id, 20)));
+  const text = 'x'.repeat(10_000);
+  t.is(await table.updateWhere((r) => r.id.gte(0), { text }), 4000);
+  t.is(await table.where((r) => r.text.eq(text)).count(), 4000);
+  assertIdle(t, db);
+});

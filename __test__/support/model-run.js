@@ -32,6 +32,8 @@ export class ModelRun {
     await this.load();
     for (let step = 1; step <= steps; step++) {
       await this.random.pick(this.actions())();
+      const { peak, budget } = this.db.stats().memory;
+      this.t.true(peak <= budget, `a peak of ${peak} bytes, ${this.context}`);
       await this.checkSome();
       if (step % 15 === 0 || step === steps) await this.#checkEverything();
     }

@@ -56,7 +56,7 @@ async function readAll(bytes) {
   const attempt = (work) =>
     work.then(
       (value) => ({ value }),
-      (error) => ({ code: error.code ?? error.stack }),
+      (error) => ({ code: error.code === 'CORRUPT' ? error.code : `${error.code}: ${error}` }),
     );
   const opened = await attempt(open(path, options));
   if (opened.code) return { open: opened };
