@@ -14,6 +14,7 @@ mod tables;
 pub use database::{Database, Job, Options};
 pub use exchange::{Event, Listener};
 pub use planner::describe;
+pub use scheduler::panicked;
 pub use spillway_formats::frames::Frame;
 pub use spillway_page::{Code, Error, Field, Result};
 pub use spillway_store::{Location, Medium};

@@ -1,12 +1,11 @@
 //! A file that appears under its name only when it is complete.
 
-use std::fs::{self, Metadata, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use async_trait::async_trait;
-use spillway_page::{Error, Result};
+use spillway_page::{Error, Result, draft_for};
 use tempfile::NamedTempFile;
 
 use crate::Outlet;
@@ -22,12 +21,9 @@ pub struct NewFile {
 
 impl NewFile {
     pub fn create(name: &str) -> Result<Self> {
-        let target = follow_links(name.into()).map_err(|error| failed(name, error))?;
-        let replaced = fs::metadata(&target).ok();
-        let draft =
-            draft_beside(&target, replaced.as_ref()).map_err(|error| failed(name, error))?;
+        let (target, draft) = draft_for(name).map_err(|error| failed(name, error))?;
         let (name, draft) = (name.to_owned(), Some(draft).into());
-        Ok(Self { name, target, replaces_another: replaced.is_some(), draft })
+        Ok(Self { name, replaces_another: target.exists(), target, draft })
     }
 
     /// Whether finishing would replace the file at `path`.
@@ -52,37 +48,6 @@ impl Outlet for NewFile {
         let mut file = draft.as_ref().expect("nothing is sent to a finished file").as_file();
         file.write_all(bytes).map_err(|error| failed(&self.name, error))
     }
-}
-
-/// Unlike `canonicalize` alone, it follows a link to a file that does not exist yet.
-fn follow_links(mut path: PathBuf) -> io::Result<PathBuf> {
-    loop {
-        match fs::canonicalize(&path) {
-            // A cycle of links is another error, so this ends.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(&path) {
-                Ok(link) => path.set_file_name(link),
-                Err(_) => return Ok(path),
-            },
-            outcome => return outcome,
-        }
-    }
-}
-
-fn draft_beside(target: &Path, replaced: Option<&Metadata>) -> io::Result<NamedTempFile> {
-    if replaced.is_some_and(|replaced| !replaced.is_file()) {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    let folder = target.parent().unwrap_or(target);
-    let draft = tempfile::Builder::new().prefix(".spillway-").make_in(folder, create)?;
-    if let Some(replaced) = replaced {
-        // Only root may give a file away, but others may still keep its group. Failing both, the
-        // file is the writer's, as a new one would be.
-        let give_to = |owner| fchown(draft.as_file(), owner, Some(replaced.gid()));
-        give_to(Some(replaced.uid())).or_else(|_| give_to(None)).ok();
-        draft.as_file().set_permissions(replaced.permissions())?;
-    }
-    Ok(draft)
 }
 
 fn failed(name: &str, error: io::Error) -> Error {

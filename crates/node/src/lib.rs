@@ -11,7 +11,7 @@ use napi_derive::napi;
 use serde_json::json;
 use spillway_db::{Database, Event, Listener};
 
-use reader::{Reader, Scratch};
+use reader::Scratch;
 
 thread_local! {
     /// The databases of this thread's environment, once its cleanup hook is set.
@@ -91,11 +91,17 @@ impl Engine {
     }
 
     #[napi(catch_unwind)]
-    pub fn reader(&self, table: u32, columns: String) -> Result<Reader> {
-        Ok(Reader::new(
+    pub fn reader<'env>(
+        &self,
+        env: &'env Env,
+        table: u32,
+        columns: String,
+    ) -> Result<Object<'env>> {
+        reader::to_object(
+            env,
             self.database.reader(table, &columns).map_err(thrown)?,
             self.scratch.clone(),
-        ))
+        )
     }
 
     #[napi(catch_unwind)]

@@ -1,12 +1,18 @@
 //! Synchronous reads. Their rows go into one buffer that the facade owns and reuses.
+//!
+//! A reader is an object of closures, not a class: checking and unwrapping `this` would be a fifth
+//! of a `get`.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use napi::bindgen_prelude::{Array, BigInt, FromNapiValue, Uint8Array, Uint8ArraySlice};
-use napi::{Result, Unknown, ValueType};
-use napi_derive::napi;
-use spillway_db::KeyValue;
+use napi::bindgen_prelude::{
+    Array, BigInt, FromNapiValue, FunctionCallContext, Object, ToNapiValue, Uint8Array,
+    Uint8ArraySlice,
+};
+use napi::{Env, JsValue, Result, Unknown, ValueType};
+use spillway_db::{KeyValue, Reader, panicked};
 
 use crate::thrown;
 
@@ -25,52 +31,59 @@ impl Scratch {
     }
 }
 
-#[napi]
-pub struct Reader {
-    reader: spillway_db::Reader,
+pub fn to_object(env: &Env, reader: Reader, scratch: Scratch) -> Result<Object<'_>> {
+    let (mut object, reads) =
+        (Object::new(env)?, Rc::new(Reads { reader, scratch, key: RefCell::default() }));
+    reads.expose(env, &mut object, "get", Reads::get)?;
+    reads.expose(env, &mut object, "count", Reads::count)?;
+    reads.expose(env, &mut object, "range", Reads::range)?;
+    Ok(object)
+}
+
+struct Reads {
+    reader: Reader,
     scratch: Scratch,
     /// Reused from call to call.
     key: RefCell<Vec<u8>>,
 }
 
-#[napi]
-impl Reader {
-    pub(crate) fn new(reader: spillway_db::Reader, scratch: Scratch) -> Self {
-        Self { reader, scratch, key: RefCell::default() }
+impl Reads {
+    fn expose<T: ToNapiValue>(
+        self: &Rc<Self>,
+        env: &Env,
+        object: &mut Object,
+        name: &str,
+        method: impl Fn(&Self, FunctionCallContext) -> Result<T> + 'static,
+    ) -> Result<()> {
+        let reads = self.clone();
+        let call = move |call: FunctionCallContext| {
+            catch_unwind(AssertUnwindSafe(|| method(&reads, call)))
+                .unwrap_or_else(|panic| Err(thrown(panicked(&*panic))))
+        };
+        object.set(name, env.create_function_from_closure::<(), T, _>(name, call)?)
     }
 
-    #[napi(catch_unwind)]
-    pub fn get(&self, key: Unknown, in_transaction: bool) -> Result<u32> {
-        let mut bytes = self.key.borrow_mut();
-        bytes.clear();
-        self.append_key(&mut bytes, 0, key)?;
+    fn get(&self, call: FunctionCallContext) -> Result<u32> {
+        let (mut key, in_transaction) = (self.key.borrow_mut(), call.get(1)?);
+        key.clear();
+        self.append_key(&mut key, 0, call.get(0)?)?;
         self.scratch
-            .fill(|out| self.reader.get(&bytes, in_transaction, out))
+            .fill(|out| self.reader.get(&key, in_transaction, out))
             .map(|len| len as u32)
             .map_err(thrown)
     }
 
-    #[napi(catch_unwind)]
-    pub fn count(&self, prefix: Unknown, in_transaction: bool) -> Result<f64> {
+    fn count(&self, call: FunctionCallContext) -> Result<f64> {
         self.reader
-            .count(&self.key_of(prefix)?, in_transaction)
+            .count(&self.key_of(call.get(0)?)?, call.get(1)?)
             .map(|rows| rows as f64)
             .map_err(thrown)
     }
 
-    #[napi(catch_unwind)]
-    pub fn range(
-        &self,
-        from: Unknown,
-        to: Unknown,
-        limit: f64,
-        reverse: bool,
-        in_transaction: bool,
-    ) -> Result<i32> {
-        let ends = [self.key_of(from)?, self.key_of(to)?];
-        let len = self
-            .scratch
-            .fill(|out| self.reader.range(ends, (limit as usize, reverse), in_transaction, out));
+    fn range(&self, call: FunctionCallContext) -> Result<i32> {
+        let ends = [self.key_of(call.get(0)?)?, self.key_of(call.get(1)?)?];
+        let (window, in_transaction) = ((call.get::<f64>(2)? as usize, call.get(3)?), call.get(4)?);
+        let len = self.scratch.fill(|out| self.reader.range(ends, window, in_transaction, out));
         Ok(len.map_err(thrown)?.map_or(-1, |len| len as i32))
     }
 
@@ -88,7 +101,7 @@ impl Reader {
             ValueType::Number => append(KeyValue::Number(f64::from_unknown(value)?)),
             ValueType::String => append(KeyValue::Text(String::from_unknown(value)?.as_bytes())),
             ValueType::BigInt => append(KeyValue::BigInt(BigInt::from_unknown(value)?.get_i64().0)),
-            _ if napi::JsValue::is_typedarray(&value)? => {
+            _ if value.is_typedarray()? => {
                 append(KeyValue::Text(&Uint8ArraySlice::from_unknown(value)?))
             }
             _ => {

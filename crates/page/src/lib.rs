@@ -3,6 +3,7 @@
 mod batch;
 mod column;
 mod disk;
+mod draft;
 mod error;
 pub mod memory;
 pub mod padded;
@@ -15,6 +16,7 @@ mod types;
 pub use batch::Batch;
 pub use column::{Column, NullFlags, Span, Texts, TextsBuilder, Values};
 pub use disk::Disk;
+pub use draft::draft_for;
 pub use error::{Code, Error, Result};
 pub use memory::Buffer;
 pub use run::{Run, RunWriter, Spiller};

@@ -1,66 +1,89 @@
-//! Verified nodes and chunks, in memory that the pool lends while no query needs it.
+//! Verified nodes, with the chunks that have been read of each leaf, in memory that the pool lends
+//! while no query needs it.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use foldhash::fast::FixedState;
-use lru::LruCache;
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use spillway_page::Buffer;
 use spillway_page::memory::{Borrower, Pool};
 
 use crate::file::Extent;
-use crate::tree::{Chunk, Node};
+use crate::tree::Node;
 
-/// One page this large would push out too many others.
+/// One node or chunk this large would push out too many others.
 const LARGEST_CACHED: usize = 1 << 20;
-
-#[derive(Clone)]
-pub enum Page {
-    Node(Arc<Node>),
-    Chunk(Arc<Chunk>),
-}
 
 /// An extent's bytes never change, so nothing here goes stale, whichever process writes.
 pub struct Cache {
-    pool: Arc<Pool>,
-    pages: Mutex<LruCache<Extent, Page, FixedState>>,
+    pub pool: Arc<Pool>,
+    clock: Mutex<Clock>,
+}
+
+/// Evicts by second chance. Keeping an exact order of use would cost a `get` more than its row.
+#[derive(Default)]
+struct Clock {
+    /// Each with whether it has been used since the hand last passed.
+    nodes: HashMap<Extent, (Arc<Node>, bool)>,
+    /// Also has extents that have since been removed.
+    hand: VecDeque<Extent>,
 }
 
 impl Cache {
     pub fn new(pool: &Arc<Pool>) -> Arc<Self> {
-        let pages = Mutex::new(LruCache::unbounded_with_hasher(FixedState::default()));
-        let cache = Arc::new(Self { pool: pool.clone(), pages });
+        let cache = Arc::new(Self { pool: pool.clone(), clock: Mutex::default() });
         pool.lend_to(Arc::downgrade(&cache) as _);
         cache
     }
 
-    /// Room for a page that is to be kept, if there is any.
+    /// Room for something that is to be kept, if there is any.
     pub fn room_for(&self, len: usize) -> Option<Buffer<u8>> {
         (len <= LARGEST_CACHED).then(|| Buffer::borrow(&self.pool, len))?
     }
 
     #[inline]
-    pub fn get(&self, extent: Extent) -> Option<Page> {
-        self.pages.lock().get(&extent).cloned()
+    pub fn get(&self, extent: Extent) -> Option<Arc<Node>> {
+        let mut clock = self.clock.lock();
+        let (node, is_used) = clock.nodes.get_mut(&extent)?;
+        *is_used = true;
+        Some(node.clone())
     }
 
-    pub fn insert(&self, extent: Extent, page: Page) {
-        self.pages.lock().put(extent, page);
+    pub fn insert(&self, extent: Extent, node: Arc<Node>) {
+        let Clock { nodes, hand } = &mut *self.clock.lock();
+        if hand.len() > 2 * nodes.len() {
+            hand.retain(|extent| nodes.contains_key(extent));
+        }
+        if nodes.insert(extent, (node, true)).is_none() {
+            hand.push_back(extent);
+        }
     }
 
     pub fn remove(&self, extent: Extent) {
-        self.pages.lock().pop(&extent);
+        let _dropped_unlocked = self.clock.lock().nodes.remove(&extent);
     }
 
     pub fn clear(&self) {
-        self.pages.lock().clear();
+        let _dropped_unlocked = std::mem::take(&mut *self.clock.lock());
+    }
+
+    fn evict(&self) -> Option<Arc<Node>> {
+        let Clock { nodes, hand } = &mut *self.clock.lock();
+        loop {
+            let extent = hand.pop_front()?;
+            match nodes.get_mut(&extent).map(|(_, is_used)| std::mem::take(is_used)) {
+                Some(true) => hand.push_back(extent),
+                Some(false) => return nodes.remove(&extent).map(|(node, _)| node),
+                None => {}
+            }
+        }
     }
 }
 
 impl Borrower for Cache {
     fn give_back(&self, bytes: usize) {
         let goal = self.pool.lent().saturating_sub(bytes);
-        let evict = || self.pages.lock().pop_lru();
-        while self.pool.lent() > goal && evict().is_some() {}
+        while self.pool.lent() > goal && self.evict().is_some() {}
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spillway_page::{Buffer, Result, error};
 
-use crate::cache::{Cache, Page};
+use crate::cache::Cache;
 use crate::file::{Extent, Version};
 use crate::tree::{Child, Chunk, Node};
 
@@ -45,23 +45,9 @@ impl Pager {
 
     #[inline]
     pub fn node(&self, child: &Child) -> Result<Arc<Node>> {
-        match self.cached(child.extent) {
-            Some(Page::Node(node)) => Ok(node),
-            _ => self.load_node(child),
-        }
-    }
-
-    #[inline]
-    pub fn chunk(&self, extent: Extent) -> Result<Arc<Chunk>> {
-        match self.cached(extent) {
-            Some(Page::Chunk(chunk)) => Ok(chunk),
-            _ => self.load_chunk(extent),
-        }
-    }
-
-    #[inline]
-    fn cached(&self, extent: Extent) -> Option<Page> {
-        if self.caching == Caching::Never { None } else { self.cache.get(extent) }
+        let cached =
+            if self.caching == Caching::Never { None } else { self.cache.get(child.extent) };
+        cached.map_or_else(|| self.load_node(child), Ok)
     }
 
     fn load_node(&self, child: &Child) -> Result<Arc<Node>> {
@@ -71,20 +57,17 @@ impl Pager {
         self.blocks.read(child.extent, &mut bytes)?;
         let node = Arc::new(Node::new(bytes));
         if is_kept {
-            self.cache.insert(child.extent, Page::Node(node.clone()));
+            self.cache.insert(child.extent, node.clone());
         }
         Ok(node)
     }
 
-    fn load_chunk(&self, extent: Extent) -> Result<Arc<Chunk>> {
+    /// Reads a chunk from the file. It is for its leaf to keep, if [`Chunk::is_cached`].
+    pub fn load_chunk(&self, extent: Extent) -> Result<Chunk> {
         let len = extent.len as usize;
         let mut bytes = self.room_for(len, false)?.map_or_else(|| Buffer::stale(len), Ok)?;
         self.blocks.read(extent, &mut bytes)?;
-        let chunk = Arc::new(Chunk::new(bytes));
-        if chunk.is_cached() {
-            self.cache.insert(extent, Page::Chunk(chunk.clone()));
-        }
-        Ok(chunk)
+        Ok(Chunk::new(bytes))
     }
 
     fn room_for(&self, len: usize, is_branch: bool) -> Result<Option<Buffer<u8>>> {

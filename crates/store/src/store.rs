@@ -10,7 +10,7 @@ use spillway_page::memory::Pool;
 use spillway_page::{Code, Error, Result, error};
 
 use crate::cache::Cache;
-use crate::file::{Location, NewDatabase, Vault, Version};
+use crate::file::{Location, Vault, Version, create_if_missing};
 use crate::pager::{Blocks, Caching, Pager};
 use crate::table::{Catalog, Table, TableId, TableSpec};
 use crate::transaction::Transaction;
@@ -18,8 +18,6 @@ use crate::transaction::Transaction;
 /// Any thread may read. The methods that write may block, and are for one thread at a time.
 pub struct Store {
     location: Location,
-    /// The size of redb's own cache, which needs to hold little more than its branches.
-    vault_cache_bytes: usize,
     vault: RwLock<Vault>,
     cache: Arc<Cache>,
     /// `None` while the file cannot be read.
@@ -79,18 +77,17 @@ impl Snapshot {
 }
 
 impl Store {
-    pub fn open(location: Location, pool: &Arc<Pool>) -> Result<Self> {
+    pub fn open(mut location: Location, pool: &Arc<Pool>) -> Result<Self> {
+        location.shared &= location.path.is_some();
         let vault_cache_bytes = (pool.unlendable() / 4).clamp(1 << 20, 4 << 20);
         if let Some(path) =
             location.path.as_deref().filter(|_| location.create && !location.read_only)
-            && std::fs::metadata(path).ok().is_none_or(|file| file.is_file() && file.len() == 0)
         {
-            NewDatabase::beside(path, vault_cache_bytes)?.claim_name()?;
+            create_if_missing(path, vault_cache_bytes)?;
         }
         let store = Self {
-            vault: RwLock::new(Vault::closed(&location)),
+            vault: RwLock::new(Vault::closed(location.clone(), vault_cache_bytes)),
             location,
-            vault_cache_bytes,
             cache: Cache::new(pool),
             latest: Mutex::new(None),
             transaction: Mutex::new(None),
@@ -113,7 +110,7 @@ impl Store {
             return Err(error!(Closed, "the database is closed"));
         }
         *self.latest.lock() = None;
-        vault.open(&self.location, self.vault_cache_bytes)?;
+        vault.open()?;
         self.load(&vault)
     }
 
@@ -189,6 +186,9 @@ impl Store {
     /// Opens a transaction, unless another process has one.
     pub fn begin(&self) -> Result<bool> {
         self.check_writable()?;
+        if !Vault::try_to_become_writable(&self.vault)? {
+            return Ok(false);
+        }
         let begin = || self.vault.read().write();
         let draft = match begin() {
             Err(error) if error.code() == Code::Io => self.reopen().and_then(|_| begin())?,
@@ -241,13 +241,23 @@ impl Store {
         }
     }
 
+    /// Writes each table anew, and then moves the blocks to the start of the file and cuts it short.
     pub fn compact(&self) -> Result<()> {
+        let in_use = || error!(Locked, "compact needs the database idle, and it is in use");
+        let account = self.cache.pool.open_account();
+        let tables: Vec<_> = self.snapshot(false)?.tables().map(|table| table.id).collect();
+        for id in tables {
+            if !self.pins.lock().is_empty() || !self.begin()? {
+                return Err(in_use());
+            }
+            self.transaction()?.repack(id, &account).inspect_err(|_| self.rollback())?;
+            self.commit()?;
+        }
         self.check_writable()?;
         // A query pins before it looks at this, so one of the two sees the other.
         self.is_compacting.store(true, SeqCst);
         let mut vault = self.vault.write();
-        let mut compacted =
-            Err(error!(Locked, "compact needs the database idle, and a query is reading it"));
+        let mut compacted = Err(in_use());
         if self.pins.lock().is_empty() {
             self.latest.lock().iter_mut().for_each(|latest| latest.snapshot = None);
             compacted = vault.compact();

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use spillway_page::{Result, error};
 
-use crate::cache::{Cache, Page};
+use crate::cache::Cache;
 use crate::file::{Draft, Extent};
 use crate::pager::{Blocks, Caching, Pager};
 use crate::store::Snapshot;
@@ -92,7 +92,7 @@ impl Transaction {
         let extent = self.store(node.bytes())?;
         if let Some(mut copy) = self.cache.room_for(node.bytes().len()) {
             copy.copy_from_slice(node.bytes());
-            self.cache.insert(extent, Page::Node(Arc::new(Node::new(copy))));
+            self.cache.insert(extent, Arc::new(Node::new(copy).with_chunks_of(node)));
         }
         Ok(node.as_child(extent))
     }

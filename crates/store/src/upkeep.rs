@@ -8,7 +8,7 @@ use futures_lite::future::yield_now;
 use spillway_engine::Context;
 use spillway_page::{Batch, Buffer, Result, error};
 
-use crate::file::{Extent, NewDatabase, Version};
+use crate::file::{Backup, Extent, Version};
 use crate::pager::{Caching, Pager};
 use crate::store::Snapshot;
 use crate::table::{ROWS, Table};
@@ -50,7 +50,7 @@ fn version_of(snapshot: &Snapshot) -> Result<&Version> {
 
 /// Copies a commit to a new file, checking each block on the way.
 pub async fn backup(context: &Context, snapshot: &Snapshot, path: &str) -> Result<()> {
-    let (version, copy) = (version_of(snapshot)?, NewDatabase::beside(path, 1 << 20)?);
+    let (version, copy) = (version_of(snapshot)?, Backup::beside(path, 1 << 20)?);
     let draft = copy.vault.write()?.expect("no one else knows of the new file");
     let (mut extents, progress) = (Extents::new(context, snapshot), &context.progress);
     while let Some(some) = extents.next().await? {
@@ -63,7 +63,7 @@ pub async fn backup(context: &Context, snapshot: &Snapshot, path: &str) -> Resul
         }
     }
     draft.commit(&version.head()?, true)?;
-    copy.take_name()
+    copy.finish()
 }
 
 /// Reads everything from the disk, and checks that the trees are in order, that each index has

@@ -62,8 +62,7 @@ pub fn bind_target(
         spec.columns.iter().enumerate().filter(|(position, _)| !columns.contains(position))
     {
         let is_required = match output.kind {
-            Kind::Insert => !column.field.nullable && !column.serial,
-            Kind::Upsert => spec.key.contains(&position) && !column.serial,
+            Kind::Insert | Kind::Upsert => !column.field.nullable && !column.serial,
             Kind::Update | Kind::Delete => spec.key.contains(&position),
         };
         if is_required {

@@ -61,15 +61,10 @@ impl Grouper {
         partition_limit: usize,
     ) -> Result<()> {
         let shape = self.shape.clone();
-        if !self.admits(
-            batch.rows,
-            shape.layout.encoded_len(batch),
-            table_limit,
-            partition_limit,
-        )? {
+        if !self.admits(batch.rows, batch.copied_len(), table_limit, partition_limit)? {
             return self.partition(shape.layout.encode(batch)?.view(), partition_limit);
         }
-        self.fold(shape.keys_only.encode(batch)?.view(), &batch.pick(shape.layout.kept()))
+        self.table()?.fold_batch(&shape, batch)
     }
 
     /// Adds records of a partition. What the table cannot hold goes to disk.
@@ -78,7 +73,8 @@ impl Grouper {
             return self.partition(records.view(), 0);
         }
         let records = records.finish();
-        self.fold(records.view(), &self.shape.layout.decode_all(&records)?)
+        let values = self.shape.layout.decode_all(&records)?;
+        self.table()?.fold_records(records.view(), &values)
     }
 
     /// Whether rows should go into the table, which is first emptied if it is full.
@@ -100,12 +96,11 @@ impl Grouper {
         Ok(!is_bypassed && bytes / rows.max(1) <= table_limit)
     }
 
-    fn fold(&mut self, keys: RecordsView, values: &Batch) -> Result<()> {
-        let table = match &mut self.table {
+    fn table(&mut self) -> Result<&mut GroupTable> {
+        Ok(match &mut self.table {
             Some(table) => table,
             none => none.insert(GroupTable::new(&self.shape, 0, 0)?),
-        };
-        table.fold(keys, values)
+        })
     }
 
     fn partition(&mut self, records: RecordsView, limit: usize) -> Result<()> {

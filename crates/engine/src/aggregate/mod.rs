@@ -8,6 +8,7 @@
 mod fold;
 mod function;
 mod grouper;
+mod memo;
 mod table;
 
 use std::sync::Arc;

@@ -7,6 +7,7 @@ use spillway_page::{Batch, Buffer, Result};
 
 use super::fold::States;
 use super::grouper::Shape;
+use super::memo::{self, Memo, ShortKeys};
 use crate::hash::{KeyIndex, Partitioning};
 
 /// How many rows ahead a slot is fetched.
@@ -18,6 +19,9 @@ pub struct GroupTable {
     keys: RecordsBuilder,
     states: Vec<States>,
     rows_folded: usize,
+    memo: Option<Memo>,
+    /// Rows that the memo has found, less those that it has not. Far below zero, it is given up.
+    memo_balance: isize,
 }
 
 impl GroupTable {
@@ -36,6 +40,8 @@ impl GroupTable {
                 .map(|(&fold, ty)| States::new(fold, ty, groups))
                 .collect::<Result<_>>()?,
             rows_folded: 0,
+            memo: None,
+            memo_balance: 0,
         })
     }
 
@@ -50,6 +56,7 @@ impl GroupTable {
     pub fn footprint(&self) -> usize {
         self.index.footprint()
             + self.keys.footprint()
+            + self.memo.as_ref().map_or(0, Memo::footprint)
             + self.states.iter().map(States::footprint).sum::<usize>()
     }
 
@@ -59,13 +66,54 @@ impl GroupTable {
     }
 
     /// Folds rows, given as their keys and a column for each fold, into their groups.
-    pub fn fold(&mut self, keys: RecordsView, values: &Batch) -> Result<()> {
+    pub fn fold_records(&mut self, keys: RecordsView, values: &Batch) -> Result<()> {
         let groups = self.find_groups(keys)?;
-        self.rows_folded += keys.len();
+        self.fold(&groups, values)
+    }
+
+    /// The same, for rows that have their key columns and then a column for each fold.
+    pub fn fold_batch(&mut self, shape: &Shape, batch: &Batch) -> Result<()> {
+        let keys =
+            Batch { rows: batch.rows, columns: batch.columns[..shape.layout.key().len()].to_vec() };
+        let suits_memo =
+            self.groups() <= memo::MAX_GROUPS && self.memo_balance > -2 * memo::MAX_GROUPS as isize;
+        let groups = match keys.columns.len() {
+            0 if self.groups() == 1 => Buffer::filled(0, keys.rows)?,
+            1..=memo::MAX_KEY_COLUMNS if suits_memo && self.groups() > 0 => {
+                self.recall_groups(shape, &keys)?
+            }
+            _ => {
+                self.memo = None;
+                self.find_groups(shape.keys_only.encode(&keys)?.view())?
+            }
+        };
+        self.fold(&groups, &batch.pick(shape.layout.kept()))
+    }
+
+    fn fold(&mut self, groups: &[u32], values: &Batch) -> Result<()> {
+        self.rows_folded += groups.len();
         for (states, column) in self.states.iter_mut().zip(&values.columns) {
-            states.fold(self.keys.len(), &groups, column)?;
+            states.fold(self.keys.len(), groups, column)?;
         }
         Ok(())
+    }
+
+    /// Like [`GroupTable::find_groups`], which it leaves only the keys that the memo lacks.
+    fn recall_groups(&mut self, shape: &Shape, keys: &Batch) -> Result<Buffer<u32>> {
+        let kept = self.memo.take().filter(|memo| !memo.is_too_small_for(self.groups()));
+        let mut memo = kept.map_or_else(|| Memo::new(keys.columns.len(), self.groups()), Ok)?;
+        let short_keys = ShortKeys::of(&keys.columns)?;
+        let (mut groups, missed) = memo.look_up(&short_keys)?;
+        if !missed.is_empty() {
+            let found = self.find_groups(shape.keys_only.encode(&keys.keep(&missed)?)?.view())?;
+            for (&row, &group) in missed.iter().zip(found.iter()) {
+                groups[row as usize] = group;
+                memo.note(&short_keys, row as usize, group);
+            }
+        }
+        self.memo_balance += keys.rows as isize - 2 * missed.len() as isize;
+        self.memo = Some(memo);
+        Ok(groups)
     }
 
     /// Each key's group, which is made if it is new.

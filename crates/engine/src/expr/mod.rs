@@ -13,6 +13,7 @@ mod kernel;
 mod literal;
 mod logic;
 mod rounding;
+mod select;
 mod typing;
 
 use std::fmt;
@@ -219,6 +220,9 @@ impl Expr {
 
     /// The rows for which a boolean expression is true, not false or null.
     pub fn rows_where_true(&self, batch: &Batch) -> Result<Buffer<u32>> {
+        if let Some(rows) = select::against_constant(self, batch)? {
+            return Ok(rows);
+        }
         let column = logic::test(self, batch, Asked::WhetherTrue)?;
         let values = column.ints();
         Buffer::indexes_where(values.len(), |row| values[row] != 0)

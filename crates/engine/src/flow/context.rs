@@ -129,13 +129,16 @@ impl Context {
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let Some((executor, _)) = &self.scheduled else { return work(0).await };
-        let spawn = |lane| executor.spawn(Box::pin(work(lane)));
+        let spawn = |lane| executor.spawn(Box::pin(work(lane))).fallible();
         let mut running: Vec<_> = (0..self.sizes.lanes).map(spawn).collect();
         let mut outcome = Ok(());
         std::future::poll_fn(|waker| {
             running.retain_mut(|task| match Pin::new(task).poll(waker) {
                 Poll::Ready(ended) => {
-                    outcome = outcome.clone().and(ended);
+                    // A lane of a query that is being cancelled is dropped, and gives nothing.
+                    outcome = outcome.clone().and(
+                        ended.unwrap_or_else(|| Err(error!(Closed, "the query was cancelled"))),
+                    );
                     false
                 }
                 Poll::Pending => true,

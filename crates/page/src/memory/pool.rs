@@ -131,9 +131,11 @@ impl Pool {
         ledger.cache.shrink_to(self.budget.saturating_sub(self.used() + bytes));
     }
 
-    /// Gives up rather than wait while a query is being parked.
+    /// Gives up rather than wait, or take what a query is waiting for.
     pub(super) fn try_map(&self, size: usize) -> Option<Region> {
-        self.map(&mut *self.ledger.try_lock_for(BRIEFLY)?, size).ok()
+        let mut ledger =
+            self.ledger.try_lock_for(BRIEFLY).filter(|ledger| ledger.first_in_line.is_none())?;
+        self.map(&mut ledger, size).ok()
     }
 
     pub(super) fn try_keep(&self, region: Region) {
@@ -190,7 +192,6 @@ impl Account {
             }
         }
 
-        self.pool.recall_for(self.totals.parked.load(Relaxed));
         let mut ledger = self.pool.ledger.lock();
         self.make_room(&mut ledger, 0)?;
         ledger.accounts[self.id].running_steps += 1;
@@ -233,7 +234,7 @@ impl Account {
         let size = Region::size_for(bytes);
         self.pool.recall_for(size);
         let mut ledger = self.pool.ledger.lock();
-        if self.pool.resident() + size > self.pool.budget {
+        if self.pool.used() + size > self.pool.budget {
             // The step touches nothing while it is in here, so it can be parked in its turn.
             ledger.accounts[self.id].running_steps -= 1;
             self.pool.step_ended.notify_all();
@@ -264,8 +265,17 @@ impl Account {
     /// Brings the account into memory with `extra` bytes free. It waits, if at all, only for
     /// steps that are running on other threads, and those wait for nothing.
     fn make_room(&self, ledger: &mut MutexGuard<Ledger>, extra: usize) -> Result<()> {
+        let needed = || self.totals.parked.load(Relaxed) + extra;
         let outcome = loop {
             if ledger.first_in_line.is_none_or(|id| id == self.id) {
+                if needed() > 0 && self.pool.lent() > 0 {
+                    // Nothing is lent while an account is first in line.
+                    ledger.first_in_line = Some(self.id);
+                    MutexGuard::unlocked(ledger, || self.pool.recall_for(needed()));
+                    if ledger.first_in_line != Some(self.id) {
+                        continue;
+                    }
+                }
                 match self.try_make_room(ledger, extra) {
                     Ok(false) => ledger.first_in_line = Some(self.id),
                     settled => break settled,
@@ -281,18 +291,24 @@ impl Account {
 
     fn try_make_room(&self, ledger: &mut Ledger, extra: usize) -> Result<bool> {
         let pool = &self.pool;
-        if self.held() + extra > pool.budget {
-            let (needed, budget) = ((self.held() + extra).div_ceil(1 << 20), pool.budget >> 20);
-            return Err(error!(
+        let too_large = |needed: usize| {
+            let (needed, budget) = (needed.div_ceil(1 << 20), pool.budget >> 20);
+            error!(
                 Limit,
                 "the query's rows are too large for a budget of {budget} MiB: \
                  it needs at least {needed} MiB at once"
-            ));
+            )
+        };
+        if self.held() + extra > pool.budget {
+            return Err(too_large(self.held() + extra));
         }
         let parked = self.totals.parked.load(Relaxed);
-        while let missing @ 1.. = (pool.resident() + parked + extra).saturating_sub(pool.budget) {
+        while let missing @ 1.. = (pool.used() + parked + extra).saturating_sub(pool.budget) {
             if !pool.park_other_than(ledger, self.id, missing)? {
-                return Ok(false);
+                // What is still lent is in use, by a running step or by this query itself.
+                let is_running =
+                    ledger.accounts.iter().any(|(_, holdings)| holdings.running_steps > 0);
+                return if is_running { Ok(false) } else { Err(too_large(pool.budget + missing)) };
             }
         }
         if parked > 0 {

@@ -5,11 +5,14 @@ use std::fs::File;
 use std::io;
 use std::ops::Bound;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 pub const HEADER_BYTES: u64 = 4096;
+/// Longer than any other process holds a lock, except for the length of a transaction.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Stands between the store and its disk, so that a test can fail the Nth write or sync.
 pub trait Medium: Debug + Send + Sync {
@@ -74,8 +77,20 @@ impl StorageBackend for Backend {
         self.file.close()
     }
 
+    /// redb would wait here for as long as another process's transaction lasts.
+    fn lock_range(&self, start: Bound<u64>, end: Bound<u64>) -> Outcome<()> {
+        let asked = Instant::now();
+        while !self.file.try_lock_range(start, end)? {
+            if asked.elapsed() > PATIENCE {
+                return Err(io::Error::from(io::ErrorKind::WouldBlock).into());
+            }
+            std::thread::sleep(Duration::from_micros(50) + asked.elapsed() / 8);
+        }
+        Ok(())
+    }
+
     forward_locks! {
         try_lock_range -> bool, try_lock_shared_range -> bool, query_lock_range -> bool,
-        lock_range -> (), lock_shared_range -> (), unlock_range -> ()
+        lock_shared_range -> (), unlock_range -> ()
     }
 }

@@ -41,6 +41,9 @@ fn explain(fault: redb::Error) -> Error {
         {
             damaged(cause)
         }
+        Io(cause) if cause.kind() == ErrorKind::WouldBlock => {
+            error!(Locked, "another process is writing to the database")
+        }
         Io(cause) => Error::io("read or write the database", cause),
         PreviousIo | DatabaseClosed | Backend(_) | Unsupported => {
             error!(Io, "the database cannot be read or written: {fault}")

@@ -5,13 +5,15 @@ mod backend;
 mod blocks;
 mod faults;
 mod open;
+mod vault;
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 pub use backend::Medium;
-pub use blocks::{Draft, Vault, Version};
-pub use open::{Location, NewDatabase};
+pub use blocks::{Draft, Version};
+pub use open::{Backup, Location, create_if_missing};
+pub use vault::Vault;
 
 /// Some bytes that never change, stored in consecutive blocks whose numbers are never reused.
 ///

@@ -1,7 +1,8 @@
 //! Finding, making and recognising a database file.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,10 +11,12 @@ use spillway_page::{Error, Result, error};
 use tempfile::NamedTempFile;
 
 use super::backend::{HEADER_BYTES, Medium};
-use super::blocks::Vault;
 use super::faults::damaged;
+use super::vault::Vault;
 
 const MAGIC: &[u8; 16] = b"Spillway store\n\0";
+/// Stands in place of [`MAGIC`] until a new file is whole and on disk.
+const UNFINISHED: &[u8; 16] = b"unfinished file\n";
 const FORMAT_VERSION: u32 = 1;
 
 /// Which file to use, and how.
@@ -30,14 +33,24 @@ pub struct Location {
     pub medium: Option<Arc<dyn Medium>>,
 }
 
-fn write_header(mut file: &File) -> io::Result<()> {
-    let mut header = [MAGIC.as_slice(), &FORMAT_VERSION.to_le_bytes()].concat();
+fn write_header(file: &File, magic: &[u8; 16]) -> io::Result<()> {
+    let mut header = [magic.as_slice(), &FORMAT_VERSION.to_le_bytes()].concat();
     header.resize(HEADER_BYTES as usize, 0);
-    file.write_all(&header)
+    file.write_all_at(&header, 0)
+}
+
+/// The magic and the version, or as much of them as the file has.
+fn start_of(path: &str) -> io::Result<Vec<u8>> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(MAGIC.len() as u64 + 4).read_to_end(&mut start).map(|_| start)
 }
 
 pub(super) fn temporary_file(folder: &Path) -> Result<File> {
-    let made = tempfile::tempfile_in(folder).and_then(|file| write_header(&file).map(|()| file));
+    let made =
+        tempfile::tempfile_in(folder).and_then(|file| write_header(&file, MAGIC).map(|()| file));
     made.map_err(|error| {
         Error::io(format_args!("create a temporary database in {}", folder.display()), error)
     })
@@ -46,20 +59,17 @@ pub(super) fn temporary_file(folder: &Path) -> Result<File> {
 /// Opens a file, if its header says that it is a database that this version can read.
 pub(super) fn database_file(path: &str, is_writable: bool) -> Result<File> {
     let failed = |error| Error::io("open the database", error).in_file(path);
-    let metadata = fs::metadata(path).map_err(failed)?;
-    if !metadata.is_file() {
-        return Err(failed(io::Error::other("it is not a regular file")));
-    }
+    let start = start_of(path).map_err(failed)?;
     let file = OpenOptions::new().read(true).write(is_writable).open(path).map_err(failed)?;
-    let mut start = Vec::new();
-    (&file).take(MAGIC.len() as u64 + 4).read_to_end(&mut start).map_err(failed)?;
     let fault = match start
         .strip_prefix(MAGIC)
         .and_then(<[u8]>::first_chunk)
         .map(|&bytes| u32::from_le_bytes(bytes))
     {
         None => error!(Corrupt, "this is not a Spillway database"),
-        Some(FORMAT_VERSION) if metadata.len() > HEADER_BYTES => return Ok(file),
+        Some(FORMAT_VERSION) if file.metadata().map_err(failed)?.len() > HEADER_BYTES => {
+            return Ok(file);
+        }
         Some(version) if version > FORMAT_VERSION => error!(
             Corrupt,
             "the database has format version {version}, and this Spillway reads up to version {FORMAT_VERSION}; upgrade Spillway"
@@ -69,77 +79,70 @@ pub(super) fn database_file(path: &str, is_writable: bool) -> Result<File> {
     Err(fault.in_file(path))
 }
 
-/// A database that gets its name only when it is whole and on disk.
-pub struct NewDatabase {
+/// Makes a database at `path` if there is no file, an empty one, or one whose making was cut short.
+pub fn create_if_missing(path: &str, cache_bytes: usize) -> Result<()> {
+    let failed = |error| Error::io("create the database", error).in_file(path);
+    let is_missing = || match start_of(path) {
+        Ok(start) => start.is_empty() || start.starts_with(UNFINISHED),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    };
+    if !is_missing() {
+        return Ok(());
+    }
+    let file = OpenOptions::new()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
+        .map_err(failed)?;
+    // Of several processes that start together, the first makes it.
+    file.lock().map_err(failed)?;
+    if !is_missing() {
+        return Ok(());
+    }
+    file.set_len(0)
+        .and_then(|()| write_header(&file, UNFINISHED))
+        .and_then(|()| file.sync_data())
+        .map_err(failed)?;
+    // Opened anew, since redb's locks must go when it closes, and ours stay.
+    let own = OpenOptions::new().read(true).write(true).open(path).map_err(failed)?;
+    Vault::create(path, own, true, cache_bytes)?.close()?;
+    write_header(&file, MAGIC)
+        .and_then(|()| file.sync_data())
+        .and_then(|()| sync_folder_of(Path::new(path)))
+        .map_err(failed)
+}
+
+fn sync_folder_of(path: &Path) -> io::Result<()> {
+    let real = fs::canonicalize(path)?;
+    File::open(real.parent().unwrap_or(&real))?.sync_all()
+}
+
+/// A database that takes its name, from any file that has it, only when it is whole and on disk.
+pub struct Backup {
     pub vault: Vault,
     name: String,
     target: PathBuf,
     draft: NamedTempFile,
 }
 
-impl NewDatabase {
+impl Backup {
     pub fn beside(name: &str, cache_bytes: usize) -> Result<Self> {
-        let failed = |error| Error::io("create the database", error).in_file(name);
-        let target = match fs::canonicalize(name) {
-            Ok(target) => target,
-            // A link may lead to a file that is yet to be made.
-            Err(_) => {
-                fs::read_link(name).map_or(name.into(), |link| Path::new(name).with_file_name(link))
-            }
-        };
-        let create =
-            |path: &Path| OpenOptions::new().read(true).write(true).create_new(true).open(path);
-        let draft = tempfile::Builder::new()
-            .prefix(".spillway-")
-            .make_in(folder_of(&target), create)
-            .map_err(failed)?;
-        write_header(draft.as_file()).map_err(failed)?;
-        let vault =
-            Vault::create(name, draft.as_file().try_clone().map_err(failed)?, true, cache_bytes)?;
+        let failed = |error| Error::io("write the backup", error).in_file(name);
+        let (target, draft) = spillway_page::draft_for(name).map_err(failed)?;
+        write_header(draft.as_file(), MAGIC).map_err(failed)?;
+        let vault = Vault::create(name, draft.reopen().map_err(failed)?, true, cache_bytes)?;
         Ok(Self { vault, name: name.to_owned(), target, draft })
     }
 
-    /// Takes the name, unless another process has meanwhile put a database there.
-    pub fn claim_name(self) -> Result<()> {
-        self.finish(|draft, target| match draft.persist_noclobber(target) {
-            Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => {
-                let existing = File::open(target)?;
-                // An empty file stands for none. The lock lets only one process replace it.
-                existing.lock()?;
-                if fs::metadata(target)?.len() == 0 {
-                    replace(refused.file, target)
-                } else {
-                    Ok(())
-                }
-            }
-            outcome => Ok(outcome.map(drop)?),
-        })
-    }
-
-    /// Takes the name from whatever has it.
-    pub fn take_name(self) -> Result<()> {
-        self.finish(replace)
-    }
-
-    fn finish(mut self, name: impl FnOnce(NamedTempFile, &Path) -> io::Result<()>) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
         self.vault.close()?;
-        let named = name(self.draft, &self.target)
-            .and_then(|()| File::open(folder_of(&self.target))?.sync_all());
-        named.map_err(|error| Error::io("create the database", error).in_file(&self.name))
+        let named = self
+            .draft
+            .persist(&self.target)
+            .map_err(Into::into)
+            .and_then(|_| sync_folder_of(&self.target));
+        named.map_err(|error| Error::io("write the backup", error).in_file(&self.name))
     }
-}
-
-fn replace(draft: NamedTempFile, target: &Path) -> io::Result<()> {
-    match fs::metadata(target) {
-        Ok(replaced) if !replaced.is_file() => {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        Ok(replaced) => draft.as_file().set_permissions(replaced.permissions())?,
-        Err(_) => {}
-    }
-    Ok(draft.persist(target).map(drop)?)
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
 }

@@ -58,10 +58,9 @@ impl Sink for Fetching {
         drop(batch);
         let mut done = 0;
         while done < keys.len() {
-            let mut some =
-                (done..keys.len().min(done + KEYS_PER_STEP)).map(|row| keys.view().key(row));
+            let some = (done..keys.len().min(done + KEYS_PER_STEP)).map(|row| keys.view().key(row));
             let (rows, _) =
-                tree.finder()?.fetch(&mut some, &self.wanted, morsel.stage.sizes.batch_bytes)?;
+                tree.finder()?.fetch(some, &self.wanted, morsel.stage.sizes.batch_bytes)?;
             done += rows.rows;
             self.sink.push(morsel, rows).await?;
             yield_now().await;

@@ -7,7 +7,7 @@ use spillway_page::{Cell, Result, Value};
 
 use super::{Path, Restriction, View};
 use crate::table::ROWS;
-use crate::tree::{Cut, Walk};
+use crate::tree::{Cut, KeyRange, Walk};
 
 /// Ties are in the table's order.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Order {
     pub after: Vec<Option<(usize, Value)>>,
 }
 
-/// A path of one range, in which rows that differ in the first `parts` key columns are in order.
+/// One range around a path, in which rows that differ in the first `parts` key columns are in order.
 pub struct OrderedPath {
     path: Path,
     parts: usize,
@@ -39,10 +39,10 @@ impl View {
 
     /// The path in the direction of `order`, if its tree can help with that.
     pub fn ordered(&self, path: &Path, order: &Order) -> Option<OrderedPath> {
-        let ([range], tree_key) =
-            (&path.ranges[..], self.layer(path.layer).key().collect::<Vec<_>>())
-        else {
-            return None;
+        let tree_key: Vec<_> = self.layer(path.layer).key().collect();
+        let range = KeyRange {
+            start: path.ranges.first()?.start.clone(),
+            end: path.ranges.last()?.end.clone(),
         };
         let ty_of = |column| self.table.definition.field(column).ty;
         let only_value = |column| self.restriction(column).and_then(Restriction::only_value);
@@ -52,7 +52,7 @@ impl View {
         }
 
         let (mut range, mut parts, mut is_reversed, mut lacks_nulls) =
-            (range.clone(), path.fixed_parts, None, false);
+            (range, path.fixed_parts, None, false);
         // The key of `after`, for as many of its values as can be used.
         let (mut resumed, mut values_used) = (fixed.clone(), 0);
         let is_a_key = |column: &usize| order.keys.iter().any(|part| part.column == *column);
@@ -149,6 +149,7 @@ impl View {
         let is_exact = |ordered: &OrderedPath| {
             path.layer == ROWS && ordered.parts == self.layer(ROWS).shape.key.len()
         };
-        self.ordered(path, order).filter(is_exact).map(|ordered| ordered.path)
+        let is_reversed = self.ordered(path, order).filter(is_exact)?.path.is_reversed;
+        Some(Path { is_reversed, ..path.clone() })
     }
 }

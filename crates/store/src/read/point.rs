@@ -29,13 +29,11 @@ impl Snapshot {
         mut each: impl FnMut(usize, Cell),
     ) -> Result<bool> {
         table.require(columns)?;
-        let mut finder = table.tree(ROWS, &self.pager).finder()?;
-        let Some(found) = finder.find(key)? else { return Ok(false) };
         let infallible = |at, cell: Cell| {
             each(at, cell);
             Ok(())
         };
-        finder.read(&found, columns, infallible).map(|()| true)
+        table.tree(ROWS, &self.pager).finder()?.get(key, columns, infallible)
     }
 
     /// The number of rows whose keys start with `prefix`.

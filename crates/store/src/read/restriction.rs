@@ -79,7 +79,8 @@ impl Restriction {
         intervals.sort_by(|a, b| a.start().cmp(&b.start()));
         let are_too_many = intervals.len() > MAX_INTERVALS;
         intervals.dedup_by(|next, kept| {
-            let joins = are_too_many || next.starts_before_end_of(kept);
+            let joins = are_too_many
+                || place(&next.low, Ordering::Less) <= place(&kept.high, Ordering::Greater);
             if joins && next.end() > kept.end() {
                 kept.high = next.high.clone();
             }

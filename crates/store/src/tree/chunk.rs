@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, dispatch};
 use spillway_page::padded::prefetch;
 use spillway_page::record::Rows;
 use spillway_page::{Buffer, Cell, Column, Result, Span, Texts, Type, Values};
@@ -34,6 +35,7 @@ pub struct Header {
     pub extra: Packed,
 }
 
+#[derive(Clone)]
 pub struct Chunk {
     header: Header,
     bytes: Arc<Buffer<u8>>,
@@ -88,21 +90,30 @@ impl Chunk {
         Span::new(start, end - start)
     }
 
-    /// Starts to bring what [`Chunk::cell`] reads into the processor's cache. Each `depth`, from 0
-    /// to 1, needs what the one before it fetched.
+    /// Starts to bring a row into the processor's cache.
     #[inline(always)]
-    pub fn prefetch(&self, row: usize, depth: usize) {
+    pub fn prefetch(&self, row: usize) {
         let (Header { encoding, parameter, values, extra, .. }, bytes) =
             (&self.header, self.bytes.padded());
-        match depth {
-            0 => {
-                values.prefetch(bytes, row);
-                extra.prefetch(bytes, row.min(*parameter as usize));
-            }
-            _ if *encoding == TEXTS => {
-                prefetch(bytes, extra.get(bytes, values.get(bytes, row) as usize) as usize)
-            }
-            _ => {}
+        if *encoding == TEXTS && values.is_counting() {
+            // Where a text lies is a miss of its own, so the text is guessed at meanwhile.
+            let guess = extra.base() as usize
+                + (self.bytes.len() - extra.base() as usize) * row / *parameter as usize;
+            extra.prefetch(bytes, row);
+            [guess.wrapping_sub(64), guess, guess + 64]
+                .into_iter()
+                .for_each(|at| prefetch(bytes, at));
+        } else {
+            values.prefetch(bytes, row);
+        }
+    }
+
+    /// The same for a row's text, once what [`Chunk::prefetch`] fetched has come.
+    #[inline(always)]
+    pub fn prefetch_text(&self, row: usize) {
+        let (Header { encoding, values, extra, .. }, bytes) = (&self.header, self.bytes.padded());
+        if *encoding == TEXTS {
+            prefetch(bytes, extra.get(bytes, values.get(bytes, row) as usize) as usize);
         }
     }
 
@@ -120,6 +131,11 @@ impl Chunk {
 
     /// The given rows. Their text points into the chunk.
     pub fn decode(&self, ty: Type, rows: impl Rows) -> Result<Column> {
+        dispatch!(Level::new(), _simd => self.decode_rows(ty, rows))
+    }
+
+    #[inline(always)]
+    fn decode_rows(&self, ty: Type, rows: impl Rows) -> Result<Column> {
         let (Header { encoding, parameter, nulls, values, .. }, bytes) =
             (self.header, self.bytes.padded());
         if self.bytes.is_empty() {

@@ -4,108 +4,77 @@ use std::sync::Arc;
 
 use spillway_page::{Batch, Cell, ColumnBuilder, Result};
 
+use super::range::compare_keys;
 use super::{Cut, Effect, KeyRange, Leaf, Node, Shape, TreeReader, edit};
 use crate::pager::Pager;
 
-/// Looks keys up in one tree. It keeps the last leaf open, which suits keys that come in order.
+/// This many keys are looked up before any of their rows is read, so that their misses of the
+/// processor's cache overlap.
+const BLOCK_KEYS: usize = 16;
+
+/// Looks keys up in one tree.
 pub struct Finder<'a> {
     pager: &'a Pager,
     shape: &'a Shape,
     root: Arc<Node>,
-    /// The leaf, and the number of its first block.
-    last: Option<(u64, Leaf<'a>)>,
+    /// The leaves of the rows found and not yet read, each with the number of its first block. The
+    /// last stays open, which suits keys that come in order.
+    leaves: Vec<(u64, Leaf<'a>)>,
 }
 
 /// Where a row is.
-pub enum Found {
-    /// In the finder's last leaf.
-    Stored(usize),
+enum Found {
+    Stored { leaf: usize, row: usize },
     Pending(Arc<Node>, usize),
 }
 
-impl<'a> Finder<'a> {
+impl Finder<'_> {
+    /// Calls `each` with some columns of the row that has `key`. Returns whether there is one.
     #[inline]
-    pub fn find(&mut self, key: &[u8]) -> Result<Option<Found>> {
-        let (mut below, mut block) = (None, 0);
-        let node = loop {
-            let node = below.as_ref().unwrap_or(&self.root);
-            // The edit that is nearest the root is the newest.
-            if let Some(index) = node.find_edit(key) {
-                return Ok((node.edit(index).effect != Effect::Delete)
-                    .then(|| Found::Pending(node.clone(), index)));
-            } else if node.is_leaf() {
-                break below.unwrap_or_else(|| self.root.clone());
-            }
-            let child = &node.children()[node.route(|separator| separator <= key)];
-            block = child.extent.block;
-            below = Some(match &self.last {
-                Some((last, leaf)) if *last == block => leaf.node.clone(),
-                _ => self.pager.node(child)?,
-            });
-        };
-        let (_, leaf) = match &mut self.last {
-            Some(last) if last.0 == block => last,
-            last => last.insert((block, Leaf::new(node, self.pager, self.shape))),
-        };
-        Ok(leaf.rows_with(key)?.next().map(Found::Stored))
-    }
-
-    /// Calls `each` with some columns of the row that was last found.
-    #[inline]
-    pub fn read(
-        &mut self,
-        found: &Found,
+    pub fn get(
+        mut self,
+        key: &[u8],
         columns: &[usize],
-        mut each: impl FnMut(usize, Cell) -> Result<()>,
-    ) -> Result<()> {
-        match (found, &mut self.last) {
-            _ if columns.is_empty() => Ok(()),
-            (Found::Pending(node, index), _) => {
-                let row = edit::decode(std::iter::once(node.edit(*index)), self.shape)?;
-                columns
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(at, &column)| each(at, row.columns[column].cell(0)))
-            }
-            (&Found::Stored(row), last) => {
-                let (_, leaf) = last.as_mut().expect("a stored row was found in a leaf");
-                // Each column is a miss or two of the processor's cache, so all are started first.
-                for depth in 0..2 {
-                    columns.iter().try_for_each(|&column| {
-                        leaf.chunk(column).map(|chunk| chunk.prefetch(row, depth))
-                    })?;
-                }
-                columns
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(at, &column)| each(at, leaf.chunk(column)?.cell(row)))
-            }
-        }
+        each: impl FnMut(usize, Cell) -> Result<()>,
+    ) -> Result<bool> {
+        let Some(found) = self.find(key, columns)? else { return Ok(false) };
+        self.prefetch_texts(&found, columns)?;
+        self.read(&found, columns, each).map(|()| true)
     }
 
-    /// Some columns of the rows with the next keys, as nulls where there is none, and whether each
-    /// was there. It stops early once it has `max_bytes` of text.
+    /// Some columns of the rows with the first of `keys`, as nulls where there is none, and whether
+    /// each was there. It stops early once it has `max_bytes` of text.
     pub fn fetch<'k>(
-        &mut self,
-        keys: &mut impl ExactSizeIterator<Item = &'k [u8]>,
+        mut self,
+        mut keys: impl ExactSizeIterator<Item = &'k [u8]>,
         columns: &[usize],
         max_bytes: usize,
     ) -> Result<(Batch, Vec<bool>)> {
         let builders =
             columns.iter().map(|&column| ColumnBuilder::new(self.shape.types[column], keys.len()));
         let mut builders: Vec<_> = builders.collect::<Result<_>>()?;
-        let (mut exists, mut bytes) = (Vec::with_capacity(keys.len()), 0);
-        while bytes <= max_bytes
-            && let Some(key) = keys.next()
-        {
-            let found = self.find(key)?;
-            exists.push(found.is_some());
-            match found {
-                Some(found) => self.read(&found, columns, |at, cell| {
-                    bytes += if let Cell::Text(text) = cell { text.len() } else { 0 };
-                    builders[at].push(cell)
-                })?,
-                None => builders.iter_mut().try_for_each(|builder| builder.push(Cell::Null))?,
+        let (mut exists, mut block, mut bytes) =
+            (Vec::with_capacity(keys.len()), Vec::with_capacity(BLOCK_KEYS), 0);
+        while bytes <= max_bytes && keys.len() > 0 {
+            self.leaves.drain(..self.leaves.len().saturating_sub(1));
+            for key in keys.by_ref().take(BLOCK_KEYS) {
+                block.push(self.find(key, columns)?);
+                // Leaves that the cache has no room for must not pile up here.
+                if self.leaves.last().is_some_and(|(_, leaf)| leaf.has_own_chunks()) {
+                    break;
+                }
+            }
+            block.iter().flatten().try_for_each(|found| self.prefetch_texts(found, columns))?;
+            for found in block.drain(..) {
+                match &found {
+                    _ if bytes > max_bytes => break,
+                    Some(found) => self.read(found, columns, |at, cell| {
+                        bytes += if let Cell::Text(text) = cell { text.len() } else { 0 };
+                        builders[at].push(cell)
+                    })?,
+                    None => builders.iter_mut().try_for_each(|builder| builder.push(Cell::Null))?,
+                }
+                exists.push(found.is_some());
             }
         }
         Ok((
@@ -116,6 +85,69 @@ impl<'a> Finder<'a> {
             exists,
         ))
     }
+
+    /// Finds a row, and starts to fetch its `columns`.
+    #[inline(always)]
+    fn find(&mut self, key: &[u8], columns: &[usize]) -> Result<Option<Found>> {
+        let (mut below, mut block) = (None, 0);
+        let node = loop {
+            let node = below.as_ref().unwrap_or(&self.root);
+            // The edit that is nearest the root is the newest.
+            if let Some(index) = node.find_edit(key) {
+                return Ok((node.edit(index).effect != Effect::Delete)
+                    .then(|| Found::Pending(node.clone(), index)));
+            } else if node.is_leaf() {
+                break below.unwrap_or_else(|| self.root.clone());
+            }
+            let child =
+                &node.children()[node.route(|separator| compare_keys(separator, key).is_le())];
+            block = child.extent.block;
+            below = Some(match self.leaves.last() {
+                Some((last, leaf)) if *last == block => leaf.node.clone(),
+                _ => self.pager.node(child)?,
+            });
+        };
+        if self.leaves.last().is_none_or(|(last, _)| *last != block) {
+            self.leaves.push((block, Leaf::new(node, self.pager, self.shape)));
+        }
+        let place = self.leaves.len() - 1;
+        let (_, leaf) = &mut self.leaves[place];
+        let Some(row) = leaf.rows_with(key)?.next() else { return Ok(None) };
+        for &column in columns {
+            leaf.chunk(column)?.prefetch(row);
+        }
+        Ok(Some(Found::Stored { leaf: place, row }))
+    }
+
+    #[inline(always)]
+    fn prefetch_texts(&mut self, found: &Found, columns: &[usize]) -> Result<()> {
+        let &Found::Stored { leaf, row } = found else { return Ok(()) };
+        let (_, leaf) = &mut self.leaves[leaf];
+        columns
+            .iter()
+            .try_for_each(|&column| leaf.chunk(column).map(|chunk| chunk.prefetch_text(row)))
+    }
+
+    #[inline(always)]
+    fn read(
+        &mut self,
+        found: &Found,
+        columns: &[usize],
+        mut each: impl FnMut(usize, Cell) -> Result<()>,
+    ) -> Result<()> {
+        let mut columns = columns.iter().copied().enumerate();
+        match *found {
+            _ if columns.len() == 0 => Ok(()),
+            Found::Pending(ref node, index) => {
+                let row = edit::decode(std::iter::once(node.edit(index)), self.shape)?;
+                columns.try_for_each(|(at, column)| each(at, row.columns[column].cell(0)))
+            }
+            Found::Stored { leaf, row } => {
+                let (_, leaf) = &mut self.leaves[leaf];
+                columns.try_for_each(|(at, column)| each(at, leaf.chunk(column)?.cell(row)))
+            }
+        }
+    }
 }
 
 impl<'a> TreeReader<'a> {
@@ -125,7 +157,7 @@ impl<'a> TreeReader<'a> {
             pager: self.pager,
             shape: self.shape,
             root: self.tree.node(self.pager)?,
-            last: None,
+            leaves: Vec::new(),
         })
     }
 

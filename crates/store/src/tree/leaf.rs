@@ -14,7 +14,8 @@ pub struct Leaf<'a> {
     pub node: Arc<Node>,
     pager: &'a Pager,
     shape: &'a Shape,
-    chunks: Vec<Option<Arc<Chunk>>>,
+    /// The chunks that have been read and are not cached.
+    own: Vec<Option<Chunk>>,
 }
 
 /// Rows of a leaf, in key order: each is a stored row, or with [`EDITED`] set, an edit.
@@ -23,20 +24,46 @@ const EDITED: u32 = 1 << 31;
 
 impl<'a> Leaf<'a> {
     pub fn new(node: Arc<Node>, pager: &'a Pager, shape: &'a Shape) -> Self {
-        Self { node, pager, shape, chunks: vec![None; shape.types.len()] }
+        Self { node, pager, shape, own: Vec::new() }
     }
 
     pub fn zone(&self, column: usize) -> Zone {
         self.node.columns().get(column).map_or(Zone::ALL_NULL, |stored| stored.zone)
     }
 
-    #[inline]
-    pub fn chunk(&mut self, column: usize) -> Result<&Arc<Chunk>> {
-        Ok(match (&mut self.chunks[column], self.node.columns().get(column)) {
-            (Some(chunk), _) => chunk,
-            (none, Some(stored)) => none.insert(self.pager.chunk(stored.extent)?),
-            (none, None) => none.insert(Arc::new(Chunk::of_nulls())),
-        })
+    #[inline(always)]
+    pub fn chunk(&mut self, column: usize) -> Result<&Chunk> {
+        if self.loaded(column).is_none() {
+            self.load(column)?;
+        }
+        Ok(self.loaded(column).expect("the chunk has been loaded"))
+    }
+
+    #[inline(always)]
+    fn loaded(&self, column: usize) -> Option<&Chunk> {
+        self.node.cached_chunk(column).or_else(|| self.own.get(column)?.as_ref())
+    }
+
+    #[inline(never)]
+    fn load(&mut self, column: usize) -> Result<()> {
+        match self
+            .node
+            .columns()
+            .get(column)
+            .map_or_else(|| Ok(Chunk::of_nulls()), |stored| self.pager.load_chunk(stored.extent))?
+        {
+            chunk if chunk.is_cached() => self.node.cache_chunk(column, chunk),
+            chunk => {
+                self.own.resize(self.shape.types.len(), None);
+                self.own[column] = Some(chunk);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it holds chunks that the cache does not.
+    pub fn has_own_chunks(&self) -> bool {
+        !self.own.is_empty()
     }
 
     /// The stored rows whose keys start with `prefix`, or the place for them.

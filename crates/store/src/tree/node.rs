@@ -5,12 +5,13 @@
 //! A branch has no columns, and a leaf has no children.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
 use spillway_page::Buffer;
 
 use super::chunk::partition_point;
-use super::{Child, Cut, Edit, Effect, KeyRange, Zone};
+use super::{Child, Chunk, Cut, Edit, Effect, KeyRange, Zone};
 use crate::file::Extent;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,6 +44,8 @@ struct Entry {
 pub struct Node {
     bytes: Buffer<u8>,
     header: Header,
+    /// The chunks of a leaf that are cached with it.
+    chunks: Box<[OnceLock<Chunk>]>,
 }
 
 /// A child, and the least key that it may hold. The first child of a branch takes all lesser keys
@@ -69,7 +72,22 @@ impl Header {
 
 impl Node {
     pub fn new(bytes: Buffer<u8>) -> Self {
-        Self { header: bytemuck::pod_read_unaligned(&bytes[..size_of::<Header>()]), bytes }
+        let header: Header = bytemuck::pod_read_unaligned(&bytes[..size_of::<Header>()]);
+        Self { header, bytes, chunks: (0..header.columns).map(|_| OnceLock::new()).collect() }
+    }
+
+    /// The node, with the cached chunks of another that has the same columns.
+    pub fn with_chunks_of(self, other: &Self) -> Self {
+        Self { chunks: other.chunks.clone(), ..self }
+    }
+
+    #[inline(always)]
+    pub fn cached_chunk(&self, column: usize) -> Option<&Chunk> {
+        self.chunks.get(column)?.get()
+    }
+
+    pub fn cache_chunk(&self, column: usize, chunk: Chunk) {
+        self.chunks[column].get_or_init(|| chunk);
     }
 
     pub fn leaf(stored_rows: usize, columns: &[StoredChunk], edits: &[Edit]) -> Self {
@@ -122,7 +140,7 @@ impl Node {
             put(header.entries_at() + index * size_of::<Entry>(), bytemuck::bytes_of(&entry));
             data = put(payload_start, edit.payload);
         }
-        Self { bytes, header }
+        Self::new(bytes)
     }
 
     pub fn bytes(&self) -> &[u8] {

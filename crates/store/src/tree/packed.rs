@@ -30,6 +30,16 @@ impl Packed {
         self.base == 0 && self.bits == 0 && self.step == 0
     }
 
+    #[inline(always)]
+    pub fn is_counting(self) -> bool {
+        self.step == 1
+    }
+
+    #[inline(always)]
+    pub fn base(self) -> i64 {
+        self.base
+    }
+
     pub fn shifted(self, by: i64) -> Self {
         Self { base: self.base + by, ..self }
     }

@@ -1,5 +1,17 @@
 //! Places between keys.
 
+use std::cmp::Ordering;
+
+/// Keys are short and soon differ, so this loop beats a call to `memcmp`.
+#[inline(always)]
+pub fn compare_keys(a: &[u8], b: &[u8]) -> Ordering {
+    const SHORT: usize = 8;
+    match a.iter().zip(b).take(SHORT).find(|(a, b)| a != b) {
+        Some((a, b)) => a.cmp(b),
+        None => a.cmp(b),
+    }
+}
+
 /// The place just before, or just after, all the keys that start with some whole columns.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cut {

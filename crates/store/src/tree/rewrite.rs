@@ -123,7 +123,7 @@ impl Rewriter<'_> {
         if node.is_leaf() {
             let same = Part {
                 separator: Vec::new(),
-                node: Node::leaf(node.stored_rows(), node.columns(), &edits),
+                node: Node::leaf(node.stored_rows(), node.columns(), &edits).with_chunks_of(&node),
             };
             return Ok(std::iter::once(same).chain(leaves).collect());
         }
@@ -161,7 +161,7 @@ impl Rewriter<'_> {
         if Node::weight(edits) <= PENDING_BYTES && dead_rows <= node.stored_rows() / 2 {
             return Ok(vec![Part {
                 separator: Vec::new(),
-                node: Node::leaf(node.stored_rows(), node.columns(), edits),
+                node: Node::leaf(node.stored_rows(), node.columns(), edits).with_chunks_of(node),
             }]);
         }
         let (pager, transaction) =

@@ -6,6 +6,7 @@ mod calls;
 mod entries;
 mod loader;
 mod queue;
+mod repack;
 mod schema;
 mod serials;
 mod statement;

@@ -1,5 +1,6 @@
 //! What some rows would do to a table. Finding that out changes nothing, so a failed check does not.
 
+use spillway_engine::Sizes;
 use spillway_page::record::RecordsBuilder;
 use spillway_page::{Batch, Buffer, Cell, Column, ColumnBuilder, Result, Type};
 
@@ -32,9 +33,9 @@ impl Statement {
         let definition = table.definition.clone();
         let shape = &definition.layers[ROWS].shape;
         let (keys, old_columns) = (shape.keys_only.encode(&rows)?, old_columns(table, change));
-        let mut each_key = (0..rows.rows).map(|row| keys.view().key(row));
+        let each_key = (0..rows.rows).map(|row| keys.view().key(row));
         let (old_values, existed) =
-            table.tree(ROWS, pager).finder()?.fetch(&mut each_key, &old_columns, max_bytes)?;
+            table.tree(ROWS, pager).finder()?.fetch(each_key, &old_columns, max_bytes)?;
         if let Some(row) =
             existed.iter().position(|&existed| existed).filter(|_| change.kind == Kind::Insert)
         {
@@ -60,6 +61,7 @@ impl Statement {
         if !deletes {
             table.number(&mut new, |_| true)?;
             definition.check(ROWS, &new)?;
+            check_row_sizes(&new, pager)?;
         }
         let new_rows = (!deletes).then_some(&new);
         let entries = definition.index_layers().map(|(index, layer)| {
@@ -105,6 +107,19 @@ fn old_columns(table: &Table, change: &Change) -> Vec<usize> {
             .for_each(|&column| is_wanted[column] = true);
     }
     (0..is_wanted.len()).filter(|&column| is_wanted[column]).collect()
+}
+
+/// An update can make a row larger than any that it was given.
+fn check_row_sizes(rows: &Batch, pager: &Pager) -> Result<()> {
+    let sizes = Sizes::new(pager.cache.pool.budget(), 1);
+    if rows.copied_len() <= sizes.max_row_bytes() {
+        return Ok(());
+    }
+    let text_len = |cell: Cell| if let Cell::Text(text) = cell { text.len() } else { 0 };
+    let mut lens = (0..rows.rows)
+        .map(|row| rows.columns.iter().map(|column| text_len(column.cell(row))).sum());
+    lens.find(|&len| len > sizes.max_row_bytes())
+        .map_or(Ok(()), |len| Err(sizes.oversized_row(len)))
 }
 
 fn first_present(given: &Column, old: &Column) -> Result<Column> {
