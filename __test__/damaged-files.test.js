@@ -18,9 +18,10 @@ for (const [damage, title, copies] of [
       options,
     });
     for (const { what, outcomes } of report) {
-      const allowed = outcomes.verify === 'right' ? ['right'] : ['right', 'CORRUPT'];
+      // `verify` vouches for every read, but not for the records of free space, which a write uses.
+      const mayFail = (name) => outcomes.verify !== 'right' || name === 'write';
       const unexpected = Object.entries(outcomes).filter(
-        ([, outcome]) => !allowed.includes(outcome),
+        ([name, outcome]) => outcome !== 'right' && !(outcome === 'CORRUPT' && mayFail(name)),
       );
       t.deepEqual(unexpected, [], `${what}, and verify gave ${outcomes.verify}`);
     }
