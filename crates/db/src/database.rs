@@ -100,7 +100,7 @@ impl Database {
     /// Runs a request at once if it needs only a few cached rows, and gives their frames and number.
     pub fn run_inline(&self, request: &str) -> Option<(Vec<u8>, u64)> {
         let context = Context::inline(self.sizes.budget, self.disk.clone());
-        block_on(run_inline(context, self.store.if_open()?, plan::from_json(request).ok()?)).ok()
+        block_on(run_inline(context, &self.clerk, plan::from_json(request).ok()?)).ok()
     }
 
     /// Runs a command, which is JSON, on the store's thread.
@@ -120,7 +120,7 @@ impl Database {
 
     /// `columns` lists positions, as JSON.
     pub fn reader(&self, table: TableId, columns: &str) -> Result<Reader> {
-        Reader::new(self.store.clone(), table, plan::from_json(columns)?)
+        Reader::new(self.clerk.clone(), table, plan::from_json(columns)?)
     }
 
     /// Fails the running jobs, finishes the commands, and calls `on_closed` once all is released.

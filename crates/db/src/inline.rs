@@ -8,18 +8,17 @@ use parking_lot::Mutex;
 use spillway_engine::{Context, count};
 use spillway_formats::frames::FrameEncoder;
 use spillway_formats::{Outlet, write};
-use spillway_page::{Result, error};
-use spillway_store::Store;
+use spillway_page::{Code, Error, Result, error};
 
 use crate::input::Input;
 use crate::plan::{Output, Request, Source};
 use crate::planner;
-use crate::tables::TableInput;
+use crate::tables::{Clerk, TableInput};
 
 /// Gives the frames and the number of rows. After any error, the query is to be run as a job.
 pub async fn run_inline(
     context: Arc<Context>,
-    store: &Store,
+    clerk: &Clerk,
     request: Request,
 ) -> Result<(Vec<u8>, u64)> {
     let (Some(plan), Some(output @ (Output::Rows | Output::Count))) =
@@ -30,20 +29,28 @@ pub async fn run_inline(
     let [Source::Table(source)] = plan.sources()[..] else {
         return Err(error!(Type, "only one table is read inline"));
     };
-    let input = Input::Table(TableInput::new(store.snapshot(request.transaction)?, source)?);
+    let input =
+        Input::Table(TableInput::new(clerk.store.open()?.snapshot(request.transaction)?, source)?);
     let mut query = planner::resolve(plan, &[input.fields()])?;
     if matches!(output, Output::Count) {
         query.outputs.clear();
     }
     planner::prune(&mut query);
     let (physical, fields) = planner::bind(&query, &[input.readable()])?;
-    let rows = physical.open(context.clone(), Arc::new([input])).await?;
-    if matches!(output, Output::Count) {
-        return Ok((Vec::new(), count(&context, rows).await?));
-    }
-    let frames = Arc::new(Collected::default());
-    let count = write(&context, rows, FrameEncoder { fields }, frames.clone()).await?;
-    Ok((std::mem::take(&mut frames.0.lock()), count))
+    let outcome = async {
+        let rows = physical.open(context.clone(), Arc::new([input])).await?;
+        if matches!(output, Output::Count) {
+            return Ok((Vec::new(), count(&context, rows).await?));
+        }
+        let frames = Arc::new(Collected::default());
+        let count = write(&context, rows, FrameEncoder { fields }, frames.clone()).await?;
+        Ok((std::mem::take(&mut *frames.0.lock()), count))
+    };
+    outcome.await.inspect_err(|error: &Error| {
+        if error.code() == Code::Uncached {
+            clerk.note_miss(source.id);
+        }
+    })
 }
 
 #[derive(Default)]

@@ -16,7 +16,7 @@ mod transform;
 
 pub use count::count;
 pub use flow::{
-    Context, Executor, Morsel, Producer, Progress, Screen, Sink, Sizes, Source, Stage, Work,
+    Context, Executor, Morsel, Producer, Progress, Screen, Sink, Sizes, Source, Stage, Stop, Work,
     decode_screened,
 };
 pub use limit::limit;

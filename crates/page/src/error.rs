@@ -26,6 +26,8 @@ pub enum Code {
     Internal,
     /// Not a fault: a `limit` has all its rows, and unwinds the operators that feed it.
     Enough,
+    /// Not a fault: a read on the caller's thread would have to wait for the disk.
+    Uncached,
 }
 
 /// Boxed, so that a `Result` stays small in the hot loops.

@@ -42,6 +42,11 @@ impl Cache {
         (len <= LARGEST_CACHED).then(|| Buffer::borrow(&self.pool, len))?
     }
 
+    /// Whether a leaf could be added without evicting another.
+    pub fn has_free_room(&self) -> bool {
+        self.pool.used() + LARGEST_CACHED + self.pool.unlendable() <= self.pool.budget()
+    }
+
     #[inline]
     pub fn get(&self, extent: Extent) -> Option<Arc<Node>> {
         let mut clock = self.clock.lock();

@@ -8,6 +8,7 @@ mod cache;
 mod file;
 mod pager;
 pub mod read;
+mod read_ahead;
 mod store;
 mod table;
 mod transaction;

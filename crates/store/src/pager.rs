@@ -72,7 +72,7 @@ impl Pager {
 
     fn room_for(&self, len: usize, is_branch: bool) -> Result<Option<Buffer<u8>>> {
         match self.caching {
-            Caching::Only => Err(error!(Limit, "a page is not in the cache")),
+            Caching::Only => Err(error!(Uncached, "a page is not in the cache")),
             Caching::Never => Ok(None),
             Caching::Bypass if !is_branch => Ok(None),
             _ => Ok(self.cache.room_for(len)),

@@ -12,6 +12,7 @@ use spillway_page::{Code, Error, Result, error};
 use crate::cache::Cache;
 use crate::file::{Location, Vault, Version, create_if_missing};
 use crate::pager::{Blocks, Caching, Pager};
+use crate::read_ahead::ReadAhead;
 use crate::table::{Catalog, Table, TableId, TableSpec};
 use crate::transaction::Transaction;
 
@@ -19,7 +20,8 @@ use crate::transaction::Transaction;
 pub struct Store {
     location: Location,
     vault: RwLock<Vault>,
-    cache: Arc<Cache>,
+    pub(crate) cache: Arc<Cache>,
+    pub(crate) read_ahead: Mutex<ReadAhead>,
     /// `None` while the file cannot be read.
     latest: Mutex<Option<Commit>>,
     transaction: Mutex<Option<Arc<Transaction>>>,
@@ -89,6 +91,7 @@ impl Store {
             vault: RwLock::new(Vault::closed(location.clone(), vault_cache_bytes)),
             location,
             cache: Cache::new(pool),
+            read_ahead: Mutex::default(),
             latest: Mutex::new(None),
             transaction: Mutex::new(None),
             pins: Arc::default(),

@@ -76,23 +76,23 @@ impl Transaction {
         self.last_block.load(Relaxed)
     }
 
-    pub(crate) fn store(&self, bytes: &[u8]) -> Result<Extent> {
-        let unplaced = Extent::of(bytes);
+    /// Stores some parts as one extent. All but the last that has any bytes must fill whole blocks.
+    pub(crate) fn store(&self, parts: &[&[u8]]) -> Result<Extent> {
+        let unplaced = Extent::of(parts);
         self.with_draft(|draft| {
             let extent = Extent {
                 block: self.last_block.fetch_add(unplaced.blocks().end, Relaxed) + 1,
                 ..unplaced
             };
-            draft.write(extent, bytes).map(|()| extent)
+            draft.write(extent, parts).map(|()| extent)
         })
     }
 
     /// Keeps the node in the cache too, since the next write will want it.
     pub(crate) fn store_node(&self, node: &Node) -> Result<Child> {
-        let extent = self.store(node.bytes())?;
-        if let Some(mut copy) = self.cache.room_for(node.bytes().len()) {
-            copy.copy_from_slice(node.bytes());
-            self.cache.insert(extent, Arc::new(Node::new(copy).with_chunks_of(node)));
+        let extent = self.store(&[node.bytes()])?;
+        if let Some(copy) = node.copy_for(&self.cache) {
+            self.cache.insert(extent, Arc::new(copy.with_chunks_of(node)));
         }
         Ok(node.as_child(extent))
     }

@@ -57,7 +57,7 @@ pub async fn backup(context: &Context, snapshot: &Snapshot, path: &str) -> Resul
         for extent in some {
             let mut bytes = Buffer::stale(extent.len as usize)?;
             version.read(extent, &mut bytes)?;
-            draft.write(extent, &bytes)?;
+            draft.write(extent, &[&bytes])?;
             let read = progress.bytes_read.load(Relaxed) + u64::from(extent.len);
             progress.bytes_read.store(read.min(progress.total_bytes.load(Relaxed)), Relaxed);
         }

@@ -1,5 +1,6 @@
 //! The thread that runs a store's commands, in order. Commits wait for the disk, so they have a
-//! thread of their own: they neither hold up queries nor queue behind them.
+//! thread of their own: they neither hold up queries nor queue behind them. When it is idle, it
+//! reads ahead.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use spillway_formats::frames::Frame;
 use spillway_page::{Error, Result};
+use spillway_store::{Store, TableId};
 
 use super::{LazyStore, commands};
 use crate::scheduler::{SPIN, closed, panicked};
@@ -18,7 +20,7 @@ use crate::scheduler::{SPIN, closed, panicked};
 type Errand = Box<dyn FnOnce(&LazyStore) + Send>;
 
 pub struct Clerk {
-    store: Arc<LazyStore>,
+    pub store: Arc<LazyStore>,
     desk: Mutex<Desk>,
 }
 
@@ -54,6 +56,16 @@ impl Clerk {
             }));
         };
         errands.send(Box::new(errand)).expect("the thread outlives its senders");
+    }
+
+    /// Notes a read that the cache could not answer, which may start some reading ahead.
+    #[cold]
+    pub fn note_miss(&self, table: TableId) {
+        if self.store.if_open().is_some_and(|store| store.note_miss(table))
+            && let Ok(errands) = self.errands()
+        {
+            errands.send(Box::new(|_| {})).expect("the thread outlives its senders");
+        }
     }
 
     fn errands(&self) -> Result<Sender<Errand>> {
@@ -101,6 +113,7 @@ fn work(store: &LazyStore, errands: &Receiver<Errand>) {
     let mut idle_since = Instant::now();
     loop {
         let errand = match errands.try_recv() {
+            Err(TryRecvError::Empty) if store.if_open().is_some_and(Store::read_ahead) => continue,
             Err(TryRecvError::Empty) if idle_since.elapsed() < SPIN => {
                 thread::yield_now();
                 continue;

@@ -9,7 +9,7 @@ use spillway_page::text::parse_value;
 use spillway_page::{Cell, Result, Type, error};
 use spillway_store::TableId;
 
-use super::LazyStore;
+use super::Clerk;
 
 /// A value as it stands in a frame.
 pub enum KeyValue<'a> {
@@ -21,7 +21,7 @@ pub enum KeyValue<'a> {
 
 /// Some columns of one table. A method that gives a length has filled `out` only if that fits.
 pub struct Reader {
-    store: Arc<LazyStore>,
+    clerk: Arc<Clerk>,
     table: TableId,
     key_types: Vec<Type>,
     columns: Vec<usize>,
@@ -29,9 +29,10 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub(crate) fn new(store: Arc<LazyStore>, id: TableId, columns: Vec<usize>) -> Result<Self> {
+    pub(crate) fn new(clerk: Arc<Clerk>, id: TableId, columns: Vec<usize>) -> Result<Self> {
         // The table, or some of its columns, may be known only to the open transaction, or only outside it.
-        let find = |in_transaction| store.open()?.snapshot(in_transaction)?.table(id).cloned();
+        let find =
+            |in_transaction| clerk.store.open()?.snapshot(in_transaction)?.table(id).cloned();
         let table = find(true).or_else(|_| find(false))?;
         let definition = &table.definition;
         let fields = columns
@@ -40,7 +41,7 @@ impl Reader {
             .collect::<Result<_>>()?;
         let key_types =
             definition.spec.key.iter().map(|&column| definition.field(column).ty).collect();
-        Ok(Self { store, table: id, key_types, columns, encoder: FrameEncoder { fields } })
+        Ok(Self { clerk, table: id, key_types, columns, encoder: FrameEncoder { fields } })
     }
 
     /// Adds the value of the key's column number `part` to `bytes`.
@@ -69,17 +70,20 @@ impl Reader {
     /// The length of a frame of the row, or 0 if there is none.
     #[inline]
     pub fn get(&self, key: &[u8], in_transaction: bool, out: &mut [u8]) -> Result<usize> {
-        let snapshot = self.store.open()?.snapshot(in_transaction)?;
+        let snapshot = self.clerk.store.open()?.snapshot(in_transaction)?;
         let mut frame = RowFrame::new(out);
-        let exists =
+        let lookup =
             snapshot.get(snapshot.table(self.table)?, key, &self.columns, |at, cell| {
                 frame.put(&self.encoder.fields[at], cell)
             })?;
-        Ok(if exists { frame.finish() } else { 0 })
+        if !lookup.was_cached {
+            self.clerk.note_miss(self.table);
+        }
+        Ok(if lookup.exists { frame.finish() } else { 0 })
     }
 
     pub fn count(&self, prefix: &[u8], in_transaction: bool) -> Result<u64> {
-        let snapshot = self.store.open()?.snapshot(in_transaction)?;
+        let snapshot = self.clerk.store.open()?.snapshot(in_transaction)?;
         snapshot.count(snapshot.table(self.table)?, prefix)
     }
 
@@ -91,10 +95,11 @@ impl Reader {
         in_transaction: bool,
         out: &mut [u8],
     ) -> Result<Option<usize>> {
-        let snapshot = self.store.open()?.snapshot(in_transaction)?;
+        let snapshot = self.clerk.store.open()?.snapshot(in_transaction)?;
         let Some(batches) =
             snapshot.range(snapshot.table(self.table)?, ends, window, &self.columns)?
         else {
+            self.clerk.note_miss(self.table);
             return Ok(None);
         };
         let mut len = 0;

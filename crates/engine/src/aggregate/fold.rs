@@ -101,11 +101,17 @@ impl Rows<'_> {
     /// Calls `each` with every row that is not null, its group, and whether it is the group's first.
     #[inline(always)]
     fn for_each(self, mut each: impl FnMut(usize, usize, bool) -> Result<()>) -> Result<()> {
-        let skipped = self.column.null_flags();
-        for (row, &group) in self.groups.iter().enumerate().filter(|(row, _)| !skipped.at(*row)) {
-            each(row, group as usize, std::mem::take(&mut self.nulls[group as usize]) == 1)?;
+        let mut visit = |row, group: u32| {
+            each(row, group as usize, std::mem::take(&mut self.nulls[group as usize]) == 1)
+        };
+        let mut rows = self.groups.iter().enumerate();
+        match self.column.nulls.as_deref() {
+            None => rows.try_for_each(|(row, &group)| visit(row, group)),
+            Some(skipped) => rows
+                .zip(skipped.iter())
+                .filter(|&(_, &null)| null == 0)
+                .try_for_each(|((row, &group), _)| visit(row, group)),
         }
-        Ok(())
     }
 
     /// Never overflows: counts have 64 bits, and other integers come widened.

@@ -96,38 +96,33 @@ impl Memo {
     /// Each row's group, and the rows whose keys are not here, whose groups mean nothing.
     pub fn look_up(&self, ShortKeys(columns): &ShortKeys) -> Result<(Buffer<u32>, Buffer<u32>)> {
         match &columns[..] {
-            [a] => self.look_up_each(a.iter().map(|&a| [a])),
-            [a, b] => self.look_up_each(a.iter().zip(b.iter()).map(|(&a, &b)| [a, b])),
-            _ => self
-                .look_up_each((0..columns[0].len()).map(|row| {
-                    std::array::from_fn::<_, MAX_KEY_COLUMNS, _>(|at| columns[at][row])
-                })),
+            [a] => self.look_up_each([a]),
+            [a, b] => self.look_up_each([a, b]),
+            more => self.look_up_each::<MAX_KEY_COLUMNS>(std::array::from_fn(|at| &more[at][..])),
         }
     }
 
+    /// Each round tries one more slot for the rows that are left. None branches on what it finds,
+    /// so their misses of the processor's cache overlap.
     #[inline(always)]
     fn look_up_each<const N: usize>(
         &self,
-        rows: impl ExactSizeIterator<Item = [u128; N]>,
+        columns: [&[u128]; N],
     ) -> Result<(Buffer<u32>, Buffer<u32>)> {
         let (keys, groups, mask) =
             (self.keys.as_chunks::<N>().0, &self.groups[..], self.groups.len() - PROBES - 1);
-        let (mut missed, mut misses) = (Buffer::stale(rows.len())?, 0);
-        let found = Buffer::collect(rows.enumerate().map(|(row, key)| {
-            let home = hash(key.into_iter()) & mask;
-            let is_same = |slot: usize| {
-                keys[slot].iter().zip(key).fold(0, |differing, (a, b)| differing | a ^ b) == 0
-            };
-            (home..home + PROBES)
-                .find(|&slot| is_same(slot))
-                .map(|slot| groups[slot])
-                .unwrap_or_else(|| {
-                    missed[misses] = row as u32;
-                    misses += 1;
-                    UNKNOWN
-                })
-        }))?;
-        missed.truncate(misses);
+        let mut found = Buffer::stale(columns[0].len())?;
+        let slots = &mut found[..];
+        let mut misses = |row: usize, probe: usize| {
+            let key = columns.map(|words| words[row]);
+            let slot = (hash(key.into_iter()) & mask) + probe;
+            slots[row] = groups[slot];
+            keys[slot].iter().zip(key).fold(0, |differing, (a, b)| differing | a ^ b) != 0
+        };
+        let mut missed = Buffer::indexes_where(columns[0].len(), |row| misses(row, 0))?;
+        for probe in 1..PROBES {
+            missed.retain(|row| misses(row as usize, probe));
+        }
         Ok((found, missed))
     }
 

@@ -53,16 +53,27 @@ fn select<T: PartialOrd + Copy>(
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn present_where<T: Copy>(
     column: &Column,
     values: &[T],
     test: impl Fn(T) -> bool,
 ) -> Result<Buffer<u32>> {
-    match column.nulls.as_deref().map(|nulls| &nulls[..values.len()]) {
-        None => Buffer::indexes_where(values.len(), |row| test(values[row])),
-        Some(nulls) => {
-            Buffer::indexes_where(values.len(), |row| test(values[row]) & (nulls[row] == 0))
+    const BLOCK: usize = 8;
+    let mut rows = Buffer::stale(values.len())?;
+    let (slots, mut kept) = (rows.padded_mut(), 0);
+    // A block's slots are checked once. The padding holds those of the last.
+    for (start, block) in (0..).step_by(BLOCK).zip(values.chunks(BLOCK)) {
+        let (room, mut count) = (&mut slots[kept..kept + BLOCK], 0);
+        for (row, &value) in (start..).zip(block) {
+            room[count % BLOCK] = row;
+            count += usize::from(test(value));
         }
+        kept += count;
     }
+    rows.truncate(kept);
+    if let Some(nulls) = column.nulls.as_deref().map(|nulls| &nulls[..]) {
+        rows.retain(|row| nulls[row as usize] == 0);
+    }
+    Ok(rows)
 }

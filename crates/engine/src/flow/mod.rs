@@ -16,7 +16,7 @@ use spillway_page::{Batch, Result};
 
 pub use context::{Context, Executor, Progress, Sizes, Work};
 pub use morsel::Morsel;
-pub use screen::{Screen, decode_screened};
+pub use screen::{Screen, Stop, decode_screened};
 pub use stage::{PerLane, Producer, Stage};
 
 #[async_trait]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use spillway_page::{Batch, Buffer, Column, Error, Result};
 
 use super::Morsel;
+use crate::expr::first_fault;
 
 /// Rejects rows by a few of their columns.
 pub trait Screen: Send + Sync {
@@ -19,18 +20,35 @@ pub trait Screen: Send + Sync {
     }
 }
 
+/// Why a source could not make a batch.
+pub enum Stop<Fault> {
+    /// One of its rows is at fault. Those before it may go on, since a `limit` may want no others.
+    AtRow(usize, Fault),
+    Failed(Error),
+}
+
+impl<Fault> From<Error> for Stop<Fault> {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
 /// Makes a batch of `width` columns from `rows` rows, decoding each column only for the rows that
-/// the screens before it have let through. `decode` takes those rows, or `None` for all.
-pub fn decode_screened<E: From<Error>>(
+/// the screens before it have let through. `decode` takes those rows, or `None` for all, and counts
+/// a row at fault among them.
+pub fn decode_screened<Fault: From<Error>>(
     screens: &[Arc<dyn Screen>],
     morsel: &Morsel,
     (rows, width): (usize, usize),
-    decode: impl FnMut(usize, Option<&[u32]>) -> Result<Column, E>,
-) -> Result<Batch, E> {
+    decode: impl FnMut(usize, Option<&[u32]>) -> Result<Column, Stop<Fault>>,
+) -> Result<Batch, Stop<Fault>> {
     let mut survivors = Survivors { count: rows, rows: None, decoded: vec![None; width], decode };
     for screen in screens {
-        let passing =
-            screen.passing(morsel, &survivors.batch_of(screen.columns().iter().copied())?)?;
+        let batch = survivors.batch_of(screen.columns().iter().copied())?;
+        let passing = screen.passing(morsel, &batch).or_else(|error| {
+            let (row, error) = first_fault(&batch, error, |rows| screen.passing(morsel, &rows))?;
+            Err(survivors.placed(Stop::AtRow(row, error.into())))
+        })?;
         if passing.is_empty() {
             return Ok(Batch { rows: 0, columns: Vec::new() });
         } else if passing.len() < survivors.count {
@@ -47,13 +65,22 @@ struct Survivors<F> {
     decode: F,
 }
 
-impl<E, F: FnMut(usize, Option<&[u32]>) -> Result<Column, E>> Survivors<F> {
-    fn batch_of(&mut self, columns: impl Iterator<Item = usize>) -> Result<Batch, E> {
+impl<Fault, F: FnMut(usize, Option<&[u32]>) -> Result<Column, Stop<Fault>>> Survivors<F> {
+    fn batch_of(&mut self, columns: impl Iterator<Item = usize>) -> Result<Batch, Stop<Fault>> {
         let column = |at: usize| match &mut self.decoded[at] {
             Some(column) => Ok(column.clone()),
             none => Ok(none.insert((self.decode)(at, self.rows.as_deref())?).clone()),
         };
-        Ok(Batch { rows: self.count, columns: columns.map(column).collect::<Result<_, E>>()? })
+        let columns = columns.map(column).collect::<Result<_, _>>();
+        Ok(Batch { rows: self.count, columns: columns.map_err(|stop| self.placed(stop))? })
+    }
+
+    /// Counts a row among all the rows, not among the survivors.
+    fn placed(&self, stop: Stop<Fault>) -> Stop<Fault> {
+        match (stop, &self.rows) {
+            (Stop::AtRow(row, fault), Some(rows)) => Stop::AtRow(rows[row] as usize, fault),
+            (stop, _) => stop,
+        }
     }
 
     fn keep(&mut self, passing: Buffer<u32>) -> Result<()> {

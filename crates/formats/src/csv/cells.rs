@@ -28,6 +28,12 @@ pub struct Fault {
     pub error: Error,
 }
 
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self { column: None, error }
+    }
+}
+
 impl Cells {
     pub fn new(chunk: Chunk, width: usize) -> Result<Self> {
         let Chunk { mut text, structure, start, .. } = chunk;

@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
-use spillway_engine::expr::first_fault;
-use spillway_engine::{Morsel, Producer, Screen, Sink, Source, Stage};
+use spillway_engine::{Morsel, Producer, Screen, Sink, Source, Stage, Stop, decode_screened};
 use spillway_page::record::Rows;
 use spillway_page::text::{Misfit, parse_column};
 use spillway_page::{Batch, Buffer, Column, Field, Result, Span, Texts, Type, error};
@@ -100,9 +99,10 @@ impl Producer for Scanning {
         let Shared { chunker, names: Names { unique: names, .. }, .. } = &*self.scan.shared;
         let mut cells = Cells::new(chunk, names.len())?;
         let batch = loop {
-            match self.scan.decode(&cells, morsel)? {
+            match self.scan.decode(&cells, morsel) {
                 Ok(batch) => break batch,
-                Err((row, fault)) => (cells.rows, cells.fault) = (row, Some(fault)),
+                Err(Stop::AtRow(row, fault)) => (cells.rows, cells.fault) = (row, Some(fault)),
+                Err(Stop::Failed(error)) => return Err(error),
             }
         };
         if self.scan.counts_rows {
@@ -122,84 +122,19 @@ impl Producer for Scanning {
     }
 }
 
-/// The inner error is a row of the chunk, and what is wrong with it.
-type Decoded<T> = Result<Result<T, (usize, Fault)>>;
-
-/// The rows of a chunk that have passed the screens so far, and the outputs parsed for them.
-struct Survivors {
-    /// `None` for all.
-    rows: Option<Buffer<u32>>,
-    parsed: Vec<Option<Column>>,
-}
-
-impl Survivors {
-    /// Which row of the chunk a survivor is.
-    fn row_of(&self, survivor: usize) -> usize {
-        self.rows.as_ref().map_or(survivor, |rows| rows[survivor] as usize)
-    }
-
-    fn keep(&mut self, passing: Buffer<u32>) -> Result<()> {
-        for column in self.parsed.iter_mut().flatten() {
-            *column = column.take(&passing)?;
-        }
-        self.rows = Some(match &self.rows {
-            Some(rows) => Buffer::collect(passing.iter().map(|&at| rows[at as usize]))?,
-            None => passing,
-        });
-        Ok(())
-    }
-}
-
 impl Scan {
-    /// Parses each column only for the rows that the screens before it have let through.
-    fn decode(&self, cells: &Cells, morsel: &Morsel) -> Decoded<Batch> {
-        let mut survivors = Survivors { rows: None, parsed: vec![None; self.columns.len()] };
-        for screen in &self.screens {
-            let batch =
-                match self.batch_of(cells, &mut survivors, screen.columns().iter().copied())? {
-                    Ok(batch) => batch,
-                    misfit => return Ok(misfit),
-                };
-            let passing = match screen.passing(morsel, &batch) {
-                Ok(passing) => passing,
-                Err(error) => {
-                    let test = |rows| screen.passing(morsel, &rows);
-                    let (row, error) = first_fault(&batch, error, test)?;
-                    return Ok(Err((survivors.row_of(row), Fault { column: None, error })));
-                }
-            };
-            if passing.is_empty() {
-                return Ok(Ok(Batch { rows: 0, columns: Vec::new() }));
-            } else if passing.len() < batch.rows {
-                survivors.keep(passing)?;
-            }
-        }
-        self.batch_of(cells, &mut survivors, 0..self.columns.len())
-    }
-
-    fn batch_of(
-        &self,
-        cells: &Cells,
-        survivors: &mut Survivors,
-        outputs: impl Iterator<Item = usize>,
-    ) -> Decoded<Batch> {
-        let (rows, mut columns) = (survivors.rows.as_deref(), Vec::new());
-        for output in outputs {
+    fn decode(&self, cells: &Cells, morsel: &Morsel) -> Result<Batch, Stop<Fault>> {
+        let parse = |output: usize, rows: Option<&[u32]>| {
             let (column, field) = &self.columns[output];
-            let parsed = match (survivors.parsed[output].take(), rows) {
-                (Some(parsed), _) => Ok(parsed),
-                (None, Some(rows)) => self.parse(cells, *column, field, rows.iter().copied())?,
-                (None, None) => self.parse(cells, *column, field, 0..cells.rows as u32)?,
+            let parsed = match rows {
+                Some(rows) => self.parse(cells, *column, field, rows.iter().copied())?,
+                None => self.parse(cells, *column, field, 0..cells.rows as u32)?,
             };
-            match parsed {
-                Ok(parsed) => columns.push(survivors.parsed[output].insert(parsed).clone()),
-                Err(Misfit { row, error }) => {
-                    let row = survivors.row_of(row);
-                    return Ok(Err((row, Fault { column: Some(*column), error })));
-                }
-            }
-        }
-        Ok(Ok(Batch { rows: rows.map_or(cells.rows, <[_]>::len), columns }))
+            parsed.map_err(|Misfit { row, error }| {
+                Stop::AtRow(row, Fault { column: Some(*column), error })
+            })
+        };
+        decode_screened(&self.screens, morsel, (cells.rows, self.columns.len()), parse)
     }
 
     fn parse(

@@ -84,7 +84,8 @@ impl Block {
 
 /// Makes `words` at least `bytes` long, and gives their address and size.
 fn zeroed(words: &mut Vec<u128>, bytes: usize) -> (*mut u8, usize) {
-    *words = vec![0; bytes.div_ceil(size_of::<u128>())];
+    // `vec![0; n]` would call `calloc`, which skips the allocator's fast path for small blocks.
+    words.resize(bytes.div_ceil(size_of::<u128>()), 0);
     (words.as_mut_ptr().cast(), words.len() * size_of::<u128>())
 }
 

@@ -47,7 +47,9 @@ impl<T: Pod> Buffer<T> {
     #[inline(always)]
     pub fn collect(values: impl ExactSizeIterator<Item = T>) -> Result<Self> {
         let mut buffer = Self::stale(values.len())?;
-        buffer.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        for (slot, value) in buffer.iter_mut().zip(values) {
+            *slot = value;
+        }
         Ok(buffer)
     }
 
@@ -128,6 +130,18 @@ impl<T: Pod> Buffer<T> {
         self.spare(values.len())?[..values.len()].copy_from_slice(values);
         self.len += values.len();
         Ok(())
+    }
+
+    /// Keeps the values that `keep` accepts, without branching on its answers.
+    #[inline(always)]
+    pub fn retain(&mut self, mut keep: impl FnMut(T) -> bool) {
+        let (values, mut kept) = (&mut self[..], 0);
+        for at in 0..values.len() {
+            let value = values[at];
+            values[kept] = value;
+            kept += usize::from(keep(value));
+        }
+        self.len = kept;
     }
 
     /// Grows to `len` values, the new ones being `value`.

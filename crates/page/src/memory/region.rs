@@ -22,8 +22,12 @@ impl Region {
     }
 
     pub fn map(size: usize) -> Result<Self> {
-        let map =
-            MmapOptions::new().len(size).map_anon().map_err(|e| Error::io("map memory", e))?;
+        // Small regions are soon filled, and one call costs less than a fault for each page.
+        let mut options = MmapOptions::new();
+        if size <= 256 << 10 {
+            options.populate();
+        }
+        let map = options.len(size).map_anon().map_err(|e| Error::io("map memory", e))?;
         // Only a hint: large tables and sort buffers are read at random, and miss the TLB less.
         #[cfg(target_os = "linux")]
         if size >= 2 << 20 {

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::layout::{LONG_TEXT, NULL_FLOAT, NULL_TEXT};
 use super::{KeyPart, Layout, Records, key};
 use crate::padded::load;
-use crate::{Batch, Buffer, Column, Result, Span, Texts, TextsBuilder, Type, Values};
+use crate::{Batch, Buffer, Cell, Column, Result, Span, Texts, TextsBuilder, Type, Values};
 
 struct Cursors<'a> {
     records: &'a Records,
@@ -91,6 +91,33 @@ fn get_text(bytes: &[u8], at: usize) -> (Option<Span>, usize) {
         short => (at + 1, usize::from(short)),
     };
     (Some(Span::new(start, len)), start + len)
+}
+
+/// The values of a payload that starts at `at` in padded bytes.
+#[inline(always)]
+pub fn payload_cells<'a>(
+    bytes: &'a [u8],
+    mut at: usize,
+    types: &'a [Type],
+) -> impl Iterator<Item = Cell<'a>> {
+    types.iter().map(move |ty| {
+        fn cell<'a, T>(
+            (value, next): (Option<T>, usize),
+            make: impl Fn(T) -> Cell<'a>,
+        ) -> (Cell<'a>, usize) {
+            (value.map_or(Cell::Null, make), next)
+        }
+        let (cell, next) = match ty {
+            Type::Float32 | Type::Float => cell(get_float(bytes, at), Cell::Float),
+            Type::String | Type::Bytes => {
+                cell(get_text(bytes, at), |span| Cell::Text(&bytes[span.range()]))
+            }
+            Type::Decimal { .. } => cell(key::get_wide(bytes, at, 0), Cell::Wide),
+            _ => cell(key::get_int(bytes, at, 0), Cell::Int),
+        };
+        at = next;
+        cell
+    })
 }
 
 impl Layout {

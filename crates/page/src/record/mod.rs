@@ -10,6 +10,6 @@ pub mod key;
 mod layout;
 mod records;
 
-pub use decode::Rows;
+pub use decode::{Rows, payload_cells};
 pub use layout::{KeyPart, Layout, Position};
 pub use records::{Records, RecordsBuilder, RecordsView};

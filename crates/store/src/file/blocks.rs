@@ -55,10 +55,12 @@ impl Draft {
         check(&self.name, extent, out, is_whole)
     }
 
-    pub fn write(&self, extent: Extent, bytes: &[u8]) -> Result<()> {
+    pub fn write(&self, extent: Extent, parts: &[&[u8]]) -> Result<()> {
         guarded(&self.name, || {
             let mut blocks = self.transaction.open_table(BLOCKS)?;
-            for (block, bytes) in extent.blocks().zip(bytes.chunks(BLOCK_BYTES)) {
+            for (block, bytes) in
+                extent.blocks().zip(parts.iter().flat_map(|part| part.chunks(BLOCK_BYTES)))
+            {
                 blocks.insert(block, bytes)?;
             }
             Ok(())

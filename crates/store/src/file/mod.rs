@@ -30,12 +30,18 @@ pub struct Extent {
 }
 
 /// redb rounds a value with its key up to a power of two.
-const BLOCK_BYTES: usize = (64 << 10) - 64;
+pub const BLOCK_BYTES: usize = (64 << 10) - 64;
 
 impl Extent {
     /// An extent that has yet to be given its blocks.
-    pub fn of(bytes: &[u8]) -> Self {
-        Self { block: 0, len: bytes.len() as u32, checksum: crc32fast::hash(bytes) }
+    pub fn of(parts: &[&[u8]]) -> Self {
+        let mut checksum = crc32fast::Hasher::new();
+        parts.iter().for_each(|part| checksum.update(part));
+        Self {
+            block: 0,
+            len: parts.iter().map(|part| part.len() as u32).sum(),
+            checksum: checksum.finalize(),
+        }
     }
 
     pub fn blocks(self) -> std::ops::Range<u64> {

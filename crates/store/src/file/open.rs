@@ -96,8 +96,9 @@ pub fn create_if_missing(path: &str, cache_bytes: usize) -> Result<()> {
         .truncate(false)
         .open(path)
         .map_err(failed)?;
-    // Of several processes that start together, the first makes it.
-    file.lock().map_err(failed)?;
+    // Of several processes that start together, the first makes it. The file's own locks are redb's.
+    let folder = folder_of(Path::new(path)).map_err(failed)?;
+    folder.lock().map_err(failed)?;
     if !is_missing() {
         return Ok(());
     }
@@ -105,18 +106,16 @@ pub fn create_if_missing(path: &str, cache_bytes: usize) -> Result<()> {
         .and_then(|()| write_header(&file, UNFINISHED))
         .and_then(|()| file.sync_data())
         .map_err(failed)?;
-    // Opened anew, since redb's locks must go when it closes, and ours stay.
-    let own = OpenOptions::new().read(true).write(true).open(path).map_err(failed)?;
-    Vault::create(path, own, true, cache_bytes)?.close()?;
+    Vault::create(path, file.try_clone().map_err(failed)?, true, cache_bytes)?.close()?;
     write_header(&file, MAGIC)
         .and_then(|()| file.sync_data())
-        .and_then(|()| sync_folder_of(Path::new(path)))
+        .and_then(|()| folder.sync_all())
         .map_err(failed)
 }
 
-fn sync_folder_of(path: &Path) -> io::Result<()> {
+fn folder_of(path: &Path) -> io::Result<File> {
     let real = fs::canonicalize(path)?;
-    File::open(real.parent().unwrap_or(&real))?.sync_all()
+    File::open(real.parent().unwrap_or(&real))
 }
 
 /// A database that takes its name, from any file that has it, only when it is whole and on disk.
@@ -142,7 +141,7 @@ impl Backup {
             .draft
             .persist(&self.target)
             .map_err(Into::into)
-            .and_then(|_| sync_folder_of(&self.target));
+            .and_then(|_| folder_of(&self.target)?.sync_all());
         named.map_err(|error| Error::io("write the backup", error).in_file(&self.name))
     }
 }

@@ -5,7 +5,7 @@ use spillway_page::{Batch, Cell, Code, Result};
 use crate::pager::Caching;
 use crate::store::Snapshot;
 use crate::table::{ROWS, Table};
-use crate::tree::{Cut, KeyRange, Walk};
+use crate::tree::{Cut, KeyRange, Lookup, Walk};
 
 /// Past these, a range is left to the engine's threads.
 const MAX_RANGE_ROWS: usize = 2048;
@@ -19,7 +19,7 @@ impl Table {
 }
 
 impl Snapshot {
-    /// Calls `each` with some columns of the row that has `key`. Returns whether there is one.
+    /// Calls `each` with some columns of the row that has `key`.
     #[inline]
     pub fn get(
         &self,
@@ -27,7 +27,7 @@ impl Snapshot {
         key: &[u8],
         columns: &[usize],
         mut each: impl FnMut(usize, Cell),
-    ) -> Result<bool> {
+    ) -> Result<Lookup> {
         table.require(columns)?;
         let infallible = |at, cell: Cell| {
             each(at, cell);
@@ -66,7 +66,7 @@ impl Snapshot {
                 Ok(Some(some)) => batches.extend(some.into_iter().inspect(|batch| {
                     (rows, bytes) = (rows + batch.rows, bytes + batch.copied_len())
                 })),
-                Err(error) if error.code() == Code::Limit => return Ok(None),
+                Err(error) if error.code() == Code::Uncached => return Ok(None),
                 Err(error) => return Err(error),
             }
             if rows > MAX_RANGE_ROWS || bytes > MAX_RANGE_BYTES {

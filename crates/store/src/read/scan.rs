@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
-use spillway_engine::{Context, Morsel, Producer, Screen, Sink, Source, Stage, decode_screened};
-use spillway_page::{Batch, Result};
+use spillway_engine::{
+    Context, Morsel, Producer, Screen, Sink, Source, Stage, Stop, decode_screened,
+};
+use spillway_page::{Batch, Column, Result};
 
 use super::{Path, View};
 use crate::tree::{Leaf, Visit, Walk};
@@ -31,7 +33,8 @@ impl Scan {
         }
     }
 
-    fn read(&self, visit: Visit, morsel: &Morsel) -> Result<Vec<Batch>> {
+    /// The leaf's rows that pass the screens, and the fault in the row after them, if there is one.
+    fn read(&self, visit: Visit, morsel: &Morsel) -> Result<(Vec<Batch>, Result<()>)> {
         let (pager, layer) = (&self.view.pager, self.view.layer(self.path.layer));
         let node = visit.leaf.node(pager)?;
         let (mut leaf, edits) = (Leaf::new(node.clone(), pager, &layer.shape), visit.edits(&node));
@@ -45,31 +48,57 @@ impl Scan {
 
         if edits.is_empty() && !rows.is_empty() && !self.path.is_reversed {
             count_read(rows.len());
-            let (start, end) = (rows.start as u32, rows.end as u32);
-            let decode = |output: usize, passing: Option<&[u32]>| match passing {
-                Some(passing) => {
-                    leaf.column(self.columns[output], passing.iter().map(|row| start + row))
-                }
-                None => leaf.column(self.columns[output], start..end),
-            };
-            return Ok(vec![decode_screened(
-                &self.screens,
-                morsel,
-                (rows.len(), self.columns.len()),
-                decode,
-            )?]);
+            let start = rows.start as u32;
+            let (batch, fault) =
+                self.screened(morsel, rows.len(), |output, count, passing| match passing {
+                    Some(passing) => {
+                        leaf.column(self.columns[output], passing.iter().map(|row| start + row))
+                    }
+                    None => leaf.column(self.columns[output], start..start + count as u32),
+                })?;
+            return Ok((vec![batch], fault));
         }
         let mut picks = leaf.picks(rows, &edits)?;
         if self.path.is_reversed {
             picks.reverse();
         }
         count_read(picks.len());
-        let segments = leaf.segments(&picks, &edits);
-        let screened = |segment| {
-            let batch = leaf.assemble(segment, &edits, &self.columns)?;
-            self.screens.iter().try_fold(batch, |batch, screen| screen.apply(morsel, &batch))
-        };
-        segments.into_iter().map(screened).collect()
+        let mut batches = Vec::new();
+        for segment in leaf.segments(&picks, &edits) {
+            let all = leaf.assemble(segment, &edits, &self.columns)?;
+            let (batch, fault) =
+                self.screened(morsel, all.rows, |output, count, passing| match passing {
+                    Some(passing) => all.columns[output].take(passing),
+                    None => Ok(all.pick(&[output]).slice(0..count)?.columns.remove(0)),
+                })?;
+            batches.push(batch);
+            if fault.is_err() {
+                return Ok((batches, fault));
+            }
+        }
+        Ok((batches, Ok(())))
+    }
+
+    /// `decode` gives an output column for some rows, or else for so many of the first.
+    fn screened(
+        &self,
+        morsel: &Morsel,
+        mut rows: usize,
+        mut decode: impl FnMut(usize, usize, Option<&[u32]>) -> Result<Column>,
+    ) -> Result<(Batch, Result<()>)> {
+        let mut fault = Ok(());
+        loop {
+            match decode_screened(
+                &self.screens,
+                morsel,
+                (rows, self.columns.len()),
+                |output, passing| Ok(decode(output, rows, passing)?),
+            ) {
+                Ok(batch) => return Ok((batch, fault)),
+                Err(Stop::AtRow(row, error)) => (rows, fault) = (row, Err(error)),
+                Err(Stop::Failed(error)) => return Err(error),
+            }
+        }
     }
 }
 
@@ -116,9 +145,10 @@ impl Producer for Scanning {
     }
 
     async fn process(&self, visit: Visit, morsel: &Morsel) -> Result<()> {
-        for batch in self.scan.read(visit, morsel)?.into_iter().filter(|batch| batch.rows > 0) {
+        let (batches, fault) = self.scan.read(visit, morsel)?;
+        for batch in batches.into_iter().filter(|batch| batch.rows > 0) {
             self.sink.push(morsel, batch).await?;
         }
-        Ok(())
+        fault
     }
 }

@@ -82,7 +82,7 @@ impl Catalog {
         if std::mem::take(&mut self.has_new_definitions) {
             let specs: Vec<_> = self.tables.values().map(|table| &table.definition.spec).collect();
             transaction.free(&[self.definitions])?;
-            self.definitions = transaction.store(&to_json(&specs))?;
+            self.definitions = transaction.store(&[&to_json(&specs)])?;
         }
         self.last_block = transaction.last_block();
         let head_of = |table: &Arc<Table>| TableHead {

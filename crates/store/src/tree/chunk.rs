@@ -93,28 +93,31 @@ impl Chunk {
     /// Starts to bring a row into the processor's cache.
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
-        let (Header { encoding, parameter, values, extra, .. }, bytes) =
-            (&self.header, self.bytes.padded());
-        if *encoding == TEXTS && values.is_counting() {
-            // Where a text lies is a miss of its own, so the text is guessed at meanwhile.
-            let guess = extra.base() as usize
-                + (self.bytes.len() - extra.base() as usize) * row / *parameter as usize;
-            extra.prefetch(bytes, row);
-            [guess.wrapping_sub(64), guess, guess + 64]
-                .into_iter()
-                .for_each(|at| prefetch(bytes, at));
-        } else {
+        let (Header { encoding, values, .. }, bytes) = (&self.header, self.bytes.padded());
+        if !values.is_line() {
             values.prefetch(bytes, row);
+        } else if *encoding == TEXTS {
+            self.prefetch_entry(values.estimate(row) as usize);
         }
     }
 
-    /// The same for a row's text, once what [`Chunk::prefetch`] fetched has come.
+    /// Fetches the rest of a text that is in a dictionary, once its code has come.
     #[inline(always)]
     pub fn prefetch_text(&self, row: usize) {
-        let (Header { encoding, values, extra, .. }, bytes) = (&self.header, self.bytes.padded());
-        if *encoding == TEXTS {
-            prefetch(bytes, extra.get(bytes, values.get(bytes, row) as usize) as usize);
+        let (Header { encoding, values, .. }, bytes) = (&self.header, self.bytes.padded());
+        if *encoding == TEXTS && !values.is_line() {
+            self.prefetch_entry(values.get(bytes, row) as usize);
         }
+    }
+
+    /// Where a text lies is a miss of its own, so the text is guessed at meanwhile.
+    #[inline(always)]
+    fn prefetch_entry(&self, text: usize) {
+        let (positions, bytes) = (self.header.extra, self.bytes.padded());
+        positions.prefetch(bytes, text);
+        [-64, 0, 64]
+            .into_iter()
+            .for_each(|near| prefetch(bytes, (positions.estimate(text) + near) as usize));
     }
 
     /// Those of `rows`, which ascend in this column, that equal `wanted`.
@@ -123,6 +126,11 @@ impl Chunk {
         let (header, bytes) = (&self.header, self.bytes.padded());
         match wanted {
             Cell::Int(wanted) if header.nulls.is_zero() => {
+                let rows = header.values.candidates(rows, wanted);
+                // The probes of the search would otherwise miss one after another.
+                (0..=4).for_each(|quarter| {
+                    header.values.prefetch(bytes, rows.start + rows.len() * quarter / 4)
+                });
                 equal_range(rows, |row| header.values.get(bytes, row), wanted)
             }
             _ => equal_range(rows, |row| self.cell(row), wanted),
@@ -141,47 +149,50 @@ impl Chunk {
         if self.bytes.is_empty() {
             return Column::all_null(ty, rows.len());
         }
-        let each = rows.clone().map(|row| values.get(bytes, row as usize));
+        let nulls = (!nulls.is_zero())
+            .then(|| nulls.unpack(bytes, rows.clone(), |null| null as u8))
+            .transpose()?;
         let decoded: Values = match encoding {
-            INTS if nulls.is_zero() => Buffer::collect(each)?.into(),
-            // A null is stored as a value that widens no range, but must be zero in a column.
-            INTS => Buffer::collect(
-                each.zip(rows.clone())
-                    .map(|(value, row)| value & (nulls.get(bytes, row as usize) - 1)),
-            )?
-            .into(),
-            FLOAT_BITS => Buffer::collect(each.map(|value| f64::from_bits(value as u64)))?.into(),
-            SCALED_FLOATS => {
-                let mut floats = Buffer::collect(each.map(|value| value as f64))?;
-                let power = POWERS_OF_TEN[parameter as usize];
-                floats.iter_mut().for_each(|value| *value /= power);
+            INTS => {
+                let mut ints = values.unpack(bytes, rows, |value| value)?;
+                // A null is stored as a value that widens no range, but must be zero in a column.
+                for (value, &null) in ints.iter_mut().zip(nulls.as_deref().unwrap_or_default()) {
+                    *value &= i64::from(null) - 1;
+                }
+                ints.into()
+            }
+            FLOAT_BITS | SCALED_FLOATS => {
+                let mut floats =
+                    values.unpack(bytes, rows, |value| f64::from_bits(value as u64))?;
+                if encoding == SCALED_FLOATS {
+                    // A pass of its own, which the compiler can do with vectors.
+                    let power = POWERS_OF_TEN[parameter as usize];
+                    for value in floats.iter_mut() {
+                        *value = value.to_bits() as i64 as f64 / power;
+                    }
+                }
                 floats.into()
             }
-            WIDES => {
-                Buffer::collect(rows.clone().map(|row| self.wide(bytes, row as usize)))?.into()
-            }
-            _ if (parameter as usize) < rows.len() => {
-                let texts =
-                    Buffer::collect((0..parameter as usize).map(|text| self.span(bytes, text)))?;
-                let texts = &texts[..];
-                Texts::new(
-                    Buffer::collect(each.map(|text| texts[text as usize]))?,
-                    self.bytes.clone(),
-                )
-                .into()
+            WIDES => Buffer::collect(rows.map(|row| self.wide(bytes, row as usize)))?.into(),
+            _ if parameter as usize <= 2 * rows.len() => {
+                let positions =
+                    self.header.extra.unpack(bytes, 0..parameter + 1, |at| at as u32)?;
+                let positions = &positions[..];
+                let span = |text: i64| {
+                    let pair = &positions[text as usize..][..2];
+                    Span { start: pair[0], len: pair[1] - pair[0] }
+                };
+                Texts::new(values.unpack(bytes, rows, span)?, self.bytes.clone()).into()
             }
             _ => Texts::new(
-                Buffer::collect(each.map(|text| self.span(bytes, text as usize)))?,
+                values.unpack(bytes, rows, |text| self.span(bytes, text as usize))?,
                 self.bytes.clone(),
             )
             .into(),
         };
-        Ok(match nulls.is_zero() {
-            true => Column::new(decoded, None),
-            false => Column::with_flags(
-                decoded,
-                Buffer::collect(rows.map(|row| nulls.get(bytes, row as usize) as u8))?,
-            ),
+        Ok(match nulls {
+            Some(nulls) => Column::with_flags(decoded, nulls),
+            None => Column::new(decoded, None),
         })
     }
 }

@@ -2,19 +2,38 @@
 
 use std::hash::{BuildHasher, Hasher};
 
+use fearless_simd::{Level, dispatch};
 use spillway_page::padded;
 use spillway_page::record::key::float_rank;
 use spillway_page::{Buffer, Column, Result, Span, Texts, Values};
 
-use super::Zone;
 use super::chunk::{FLOAT_BITS, Header, INTS, POWERS_OF_TEN, SCALED_FLOATS, TEXTS, WIDES};
 use super::packed::{Packed, limits};
 use super::zone::{text_rank, wide_rank};
+use super::{LEAF_BYTES, Zone};
+use crate::file::BLOCK_BYTES;
+
+/// A chunk's bytes. An oversized text is not copied: the `tail` is the most of it.
+pub struct Encoded<'a> {
+    pub head: Buffer<u8>,
+    pub tail: &'a [u8],
+    pub zone: Zone,
+}
 
 /// A column of at least one row.
-pub fn encode(column: &Column) -> Result<(Buffer<u8>, Zone)> {
-    let text_len = if let Values::Texts(texts) = &column.values { texts.total_len() } else { 0 };
-    let mut out = Buffer::with_capacity(size_of::<Header>() + 9 * column.rows() + text_len)?;
+pub fn encode(column: &Column) -> Result<Encoded<'_>> {
+    dispatch!(Level::new(), _simd => encode_column(column))
+}
+
+#[inline(always)]
+fn encode_column(column: &Column) -> Result<Encoded<'_>> {
+    let text_len = if let Values::Texts(texts) = &column.values {
+        texts.total_len().min(LEAF_BYTES)
+    } else {
+        0
+    };
+    let (mut out, mut tail) =
+        (Buffer::with_capacity(size_of::<Header>() + 9 * column.rows() + text_len)?, &[][..]);
     out.advance(size_of::<Header>());
     let mut header = Header::default();
     if let Some(nulls) = &column.nulls {
@@ -36,7 +55,7 @@ pub fn encode(column: &Column) -> Result<(Buffer<u8>, Zone)> {
             limits_of_present(column, |row| wide_rank(values[row]))
         }
         Values::Texts(texts) => {
-            put_texts(&mut out, &mut header, texts)?;
+            tail = put_texts(&mut out, &mut header, texts)?;
             let (spans, data) = (&texts.spans[..], texts.data.padded());
             limits_of_present(column, |row| {
                 text_rank(padded::load(data, spans[row].start as usize), spans[row].len as usize)
@@ -44,7 +63,7 @@ pub fn encode(column: &Column) -> Result<(Buffer<u8>, Zone)> {
         }
     };
     out[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
-    Ok((out, Zone::new(ranks, column.first_null().is_some())))
+    Ok(Encoded { head: out, tail, zone: Zone::new(ranks, column.first_null().is_some()) })
 }
 
 #[inline(always)]
@@ -61,6 +80,7 @@ fn pack(out: &mut Buffer<u8>, values: impl ExactSizeIterator<Item = i64>) -> Res
     Packed::write(out, &values, limits(values.iter().copied()))
 }
 
+#[inline(always)]
 fn put_ints(
     out: &mut Buffer<u8>,
     header: &mut Header,
@@ -83,6 +103,7 @@ fn put_ints(
 }
 
 /// Prices and measurements are stored as the integers that they were written from.
+#[inline(always)]
 fn put_floats(out: &mut Buffer<u8>, header: &mut Header, values: &[f64]) -> Result<()> {
     for (digits, power) in POWERS_OF_TEN.into_iter().enumerate() {
         let scaled = |value: f64| (value * power + 0.5f64.copysign(value)) as i64;
@@ -98,13 +119,15 @@ fn put_floats(out: &mut Buffer<u8>, header: &mut Header, values: &[f64]) -> Resu
     Ok(())
 }
 
-fn put_texts(out: &mut Buffer<u8>, header: &mut Header, texts: &Texts) -> Result<()> {
+/// Returns the bytes that are to follow `out`.
+#[inline(always)]
+fn put_texts<'a>(out: &mut Buffer<u8>, header: &mut Header, texts: &'a Texts) -> Result<&'a [u8]> {
     let dictionary = dictionary(texts)?;
     let spans = dictionary.as_ref().map_or(&texts.spans[..], |(distinct, _)| distinct);
     (header.encoding, header.parameter) = (TEXTS, spans.len() as u32);
     header.values = match &dictionary {
         Some((distinct, codes)) => Packed::write(out, codes, (0, distinct.len() as i64 - 1))?,
-        None => Packed::counting_from(0),
+        None => Packed::counting(),
     };
     let mut positions = Buffer::filled(0, spans.len() + 1)?;
     let mut len = 0;
@@ -113,12 +136,16 @@ fn put_texts(out: &mut Buffer<u8>, header: &mut Header, texts: &Texts) -> Result
         *position = len as i64;
     }
     header.extra = Packed::write(out, &positions, (0, len as i64))?.shifted(out.len() as i64);
+    if let ([only], LEAF_BYTES..) = (spans, len) {
+        let (rest_of_block, tail) = texts.data[only.range()].split_at(BLOCK_BYTES - out.len());
+        return out.extend(rest_of_block).map(|()| tail);
+    }
     let (room, data) = (out.spare(len)?, texts.data.padded());
     for (&at, span) in positions.iter().zip(spans) {
         padded::copy(room, at as usize, data, span.start as usize, span.len as usize);
     }
     out.advance(len);
-    Ok(())
+    Ok(&[])
 }
 
 /// The distinct texts and each row's place among them, unless too few repeat.

@@ -1,6 +1,7 @@
 //! Rows by their keys, and counts of them.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use spillway_page::{Batch, Cell, ColumnBuilder, Result};
 
@@ -20,6 +21,13 @@ pub struct Finder<'a> {
     /// The leaves of the rows found and not yet read, each with the number of its first block. The
     /// last stays open, which suits keys that come in order.
     leaves: Vec<(u64, Leaf<'a>)>,
+    /// The last leaf's parent, which stays open for the same reason.
+    parent: Option<(u64, Arc<Node>)>,
+}
+
+pub struct Lookup {
+    pub exists: bool,
+    pub was_cached: bool,
 }
 
 /// Where a row is.
@@ -29,17 +37,23 @@ enum Found {
 }
 
 impl Finder<'_> {
-    /// Calls `each` with some columns of the row that has `key`. Returns whether there is one.
+    /// Calls `each` with some columns of the row that has `key`.
     #[inline]
     pub fn get(
         mut self,
         key: &[u8],
         columns: &[usize],
         each: impl FnMut(usize, Cell) -> Result<()>,
-    ) -> Result<bool> {
-        let Some(found) = self.find(key, columns)? else { return Ok(false) };
-        self.prefetch_texts(&found, columns)?;
-        self.read(&found, columns, each).map(|()| true)
+    ) -> Result<Lookup> {
+        let found = self.find(key, columns)?;
+        if let Some(found) = &found {
+            self.prefetch_rest(found, columns)?;
+            self.read(found, columns, each)?;
+        }
+        Ok(Lookup {
+            exists: found.is_some(),
+            was_cached: self.leaves.iter().all(|(_, leaf)| !leaf.has_loaded),
+        })
     }
 
     /// Some columns of the rows with the first of `keys`, as nulls where there is none, and whether
@@ -64,7 +78,7 @@ impl Finder<'_> {
                     break;
                 }
             }
-            block.iter().flatten().try_for_each(|found| self.prefetch_texts(found, columns))?;
+            block.iter().flatten().try_for_each(|found| self.prefetch_rest(found, columns))?;
             for found in block.drain(..) {
                 match &found {
                     _ if bytes > max_bytes => break,
@@ -91,7 +105,8 @@ impl Finder<'_> {
     fn find(&mut self, key: &[u8], columns: &[usize]) -> Result<Option<Found>> {
         let (mut below, mut block) = (None, 0);
         let node = loop {
-            let node = below.as_ref().unwrap_or(&self.root);
+            let open = self.parent.as_ref().filter(|(own, _)| *own == block).map(|(_, node)| node);
+            let node = open.or(below.as_ref()).unwrap_or(&self.root);
             // The edit that is nearest the root is the newest.
             if let Some(index) = node.find_edit(key) {
                 return Ok((node.edit(index).effect != Effect::Delete)
@@ -100,12 +115,18 @@ impl Finder<'_> {
                 break below.unwrap_or_else(|| self.root.clone());
             }
             let child =
-                &node.children()[node.route(|separator| compare_keys(separator, key).is_le())];
+                node.children()[node.route(|separator| compare_keys(separator, key).is_le())];
+            if child.is_leaf()
+                && let Some(parent) = below.take()
+            {
+                self.parent = Some((block, parent));
+            }
             block = child.extent.block;
-            below = Some(match self.leaves.last() {
-                Some((last, leaf)) if *last == block => leaf.node.clone(),
-                _ => self.pager.node(child)?,
-            });
+            below = match self.leaves.last() {
+                Some((last, leaf)) if *last == block => Some(leaf.node.clone()),
+                _ if self.parent.as_ref().is_some_and(|(own, _)| *own == block) => None,
+                _ => Some(self.pager.node(&child)?),
+            };
         };
         if self.leaves.last().is_none_or(|(last, _)| *last != block) {
             self.leaves.push((block, Leaf::new(node, self.pager, self.shape)));
@@ -113,16 +134,25 @@ impl Finder<'_> {
         let place = self.leaves.len() - 1;
         let (_, leaf) = &mut self.leaves[place];
         let Some(row) = leaf.rows_with(key)?.next() else { return Ok(None) };
-        for &column in columns {
-            leaf.chunk(column)?.prefetch(row);
+        if let Some(rows) = leaf.node.row_copy() {
+            rows.prefetch_start(row);
+        } else if !columns.is_empty() {
+            self.shape.is_looked_up.store(true, Relaxed);
+            columns
+                .iter()
+                .try_for_each(|&column| leaf.chunk(column).map(|chunk| chunk.prefetch(row)))?;
         }
         Ok(Some(Found::Stored { leaf: place, row }))
     }
 
     #[inline(always)]
-    fn prefetch_texts(&mut self, found: &Found, columns: &[usize]) -> Result<()> {
+    fn prefetch_rest(&mut self, found: &Found, columns: &[usize]) -> Result<()> {
         let &Found::Stored { leaf, row } = found else { return Ok(()) };
         let (_, leaf) = &mut self.leaves[leaf];
+        if let Some(rows) = leaf.node.row_copy() {
+            rows.prefetch(row);
+            return Ok(());
+        }
         columns
             .iter()
             .try_for_each(|&column| leaf.chunk(column).map(|chunk| chunk.prefetch_text(row)))
@@ -144,6 +174,21 @@ impl Finder<'_> {
             }
             Found::Stored { leaf, row } => {
                 let (_, leaf) = &mut self.leaves[leaf];
+                if let Some(rows) = leaf.node.row_copy() {
+                    let (mut cells, mut next) = (rows.cells(row, &self.shape.types), 0);
+                    return columns.try_for_each(|(at, column)| {
+                        // Columns are nearly always asked for in their own order.
+                        if column < next {
+                            (cells, next) = (rows.cells(row, &self.shape.types), 0);
+                        }
+                        each(
+                            at,
+                            cells
+                                .nth(column - std::mem::replace(&mut next, column + 1))
+                                .unwrap_or(Cell::Null),
+                        )
+                    });
+                }
                 columns.try_for_each(|(at, column)| each(at, leaf.chunk(column)?.cell(row)))
             }
         }
@@ -158,6 +203,7 @@ impl<'a> TreeReader<'a> {
             shape: self.shape,
             root: self.tree.node(self.pager)?,
             leaves: Vec::new(),
+            parent: None,
         })
     }
 

@@ -12,6 +12,8 @@ use crate::pager::{Caching, Pager};
 /// A leaf that is being read. It loads each chunk when first asked for it.
 pub struct Leaf<'a> {
     pub node: Arc<Node>,
+    /// Whether it has had to read a chunk from the file.
+    pub has_loaded: bool,
     pager: &'a Pager,
     shape: &'a Shape,
     /// The chunks that have been read and are not cached.
@@ -24,7 +26,7 @@ const EDITED: u32 = 1 << 31;
 
 impl<'a> Leaf<'a> {
     pub fn new(node: Arc<Node>, pager: &'a Pager, shape: &'a Shape) -> Self {
-        Self { node, pager, shape, own: Vec::new() }
+        Self { node, pager, shape, own: Vec::new(), has_loaded: false }
     }
 
     pub fn zone(&self, column: usize) -> Zone {
@@ -46,6 +48,7 @@ impl<'a> Leaf<'a> {
 
     #[inline(never)]
     fn load(&mut self, column: usize) -> Result<()> {
+        self.has_loaded |= column < self.node.columns().len();
         match self
             .node
             .columns()

@@ -11,7 +11,8 @@ use bytemuck::{Pod, Zeroable};
 use spillway_page::Buffer;
 
 use super::chunk::partition_point;
-use super::{Child, Chunk, Cut, Edit, Effect, KeyRange, Zone};
+use super::{Child, Chunk, Cut, Edit, Effect, KeyRange, RowCopy, Zone};
+use crate::cache::Cache;
 use crate::file::Extent;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -46,6 +47,7 @@ pub struct Node {
     header: Header,
     /// The chunks of a leaf that are cached with it.
     chunks: Box<[OnceLock<Chunk>]>,
+    rows: Option<RowCopy>,
 }
 
 /// A child, and the least key that it may hold. The first child of a branch takes all lesser keys
@@ -73,12 +75,35 @@ impl Header {
 impl Node {
     pub fn new(bytes: Buffer<u8>) -> Self {
         let header: Header = bytemuck::pod_read_unaligned(&bytes[..size_of::<Header>()]);
-        Self { header, bytes, chunks: (0..header.columns).map(|_| OnceLock::new()).collect() }
+        Self {
+            header,
+            bytes,
+            chunks: (0..header.columns).map(|_| OnceLock::new()).collect(),
+            rows: None,
+        }
     }
 
-    /// The node, with the cached chunks of another that has the same columns.
+    /// The same bytes in the cache's memory, if it has room.
+    pub fn copy_for(&self, cache: &Cache) -> Option<Self> {
+        let mut bytes = cache.room_for(self.bytes.len())?;
+        bytes.copy_from_slice(&self.bytes);
+        Some(Self::new(bytes))
+    }
+
+    /// The node, with what is cached of another that has the same stored rows.
     pub fn with_chunks_of(self, other: &Self) -> Self {
-        Self { chunks: other.chunks.clone(), ..self }
+        Self { chunks: other.chunks.clone(), rows: other.rows.clone(), ..self }
+    }
+
+    /// The node with a copy of its rows, and what `other` has cached of the `key` columns.
+    pub fn with_rows(mut self, rows: RowCopy, other: &Self, key: &[usize]) -> Self {
+        key.iter().for_each(|&column| self.chunks[column] = other.chunks[column].clone());
+        Self { rows: Some(rows), ..self }
+    }
+
+    #[inline(always)]
+    pub fn row_copy(&self) -> Option<&RowCopy> {
+        self.rows.as_ref()
     }
 
     #[inline(always)]

@@ -1,20 +1,29 @@
-//! Integers in as few bits as their range needs, any one of which can be read alone.
+//! Integers in as few bits as they need, any one of which can be read alone.
+//!
+//! Rising values, such as keys, are stored as their distances from a straight line. Those are
+//! small, and the line tells about where a value is without reading any.
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use spillway_page::padded::{load, prefetch, store};
+use spillway_page::record::Rows;
 use spillway_page::{Buffer, Result};
 
 /// A value must lie within eight bytes, whichever bit of the first it starts at.
 const MAX_PACKED_BITS: u32 = 57;
+const SLOPE_FRACTION_BITS: u32 = 12;
+/// Past this range, a line's arithmetic could overflow.
+const MAX_LINE_RANGE: u64 = 1 << 48;
 
-/// Value `i` is `base + i * step`, plus the `i`th group of `bits` bits from `offset`.
+/// Value `i` is `base`, plus `i * slope / 4096`, plus the `i`th group of `bits` bits from `offset`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Packed {
     base: i64,
+    slope: u64,
     offset: u32,
-    bits: u16,
-    step: u16,
+    bits: u32,
 }
 
 impl Packed {
@@ -22,22 +31,19 @@ impl Packed {
         Self { base, ..Self::default() }
     }
 
-    pub fn counting_from(base: i64) -> Self {
-        Self { base, step: 1, ..Self::default() }
+    pub fn counting() -> Self {
+        Self { slope: 1 << SLOPE_FRACTION_BITS, ..Self::default() }
     }
 
+    #[inline(always)]
     pub fn is_zero(self) -> bool {
-        self.base == 0 && self.bits == 0 && self.step == 0
+        self.base == 0 && self.slope == 0 && self.bits == 0
     }
 
+    /// Whether its values are known without reading any bits.
     #[inline(always)]
-    pub fn is_counting(self) -> bool {
-        self.step == 1
-    }
-
-    #[inline(always)]
-    pub fn base(self) -> i64 {
-        self.base
+    pub fn is_line(self) -> bool {
+        self.bits == 0
     }
 
     pub fn shifted(self, by: i64) -> Self {
@@ -45,48 +51,131 @@ impl Packed {
     }
 
     /// Adds the values to the end of `out`. They lie from `least` to `most`.
+    #[inline(always)]
     pub fn write(out: &mut Buffer<u8>, values: &[i64], (least, most): (i64, i64)) -> Result<Self> {
-        let range = most.wrapping_sub(least) as u64;
-        if range == values.len() as u64 - 1
-            && values.iter().enumerate().all(|(index, &value)| value == least + index as i64)
+        let (offset, range) = (out.len() as u32, most.wrapping_sub(least) as u64);
+        let mut packed = Self { base: least, slope: 0, offset, bits: bits_for(range) };
+        if let [first, .., last] = *values
+            && (first, last) == (least, most)
+            && range < MAX_LINE_RANGE
+            && least.checked_sub(MAX_LINE_RANGE as i64).is_some()
         {
-            return Ok(Self::counting_from(least));
+            let line = Self {
+                base: 0,
+                slope: (range << SLOPE_FRACTION_BITS) / (values.len() as u64 - 1),
+                offset,
+                bits: 0,
+            };
+            let (below, above) =
+                limits(values.iter().enumerate().map(|(index, value)| value - line.line(index)));
+            let bits = bits_for(above.wrapping_sub(below) as u64);
+            if bits < packed.bits {
+                packed = Self { base: below, bits, ..line };
+            }
         }
-        let bits = match u64::BITS - range.leading_zeros() {
-            0 => return Ok(Self::constant(least)),
-            bits @ ..=MAX_PACKED_BITS => bits,
-            _ => u64::BITS,
-        };
-        let (offset, len) = (out.len() as u32, (values.len() * bits as usize).div_ceil(8));
-        let bytes = out.spare(len)?;
-        let (mut word, mut filled, mut at) = (0u64, 0, 0);
-        for value in values {
-            word |= (value.wrapping_sub(least) as u64) << filled;
+        if packed.bits > 0 {
+            packed.put_bits(out, values)?;
+        }
+        Ok(packed)
+    }
+
+    #[inline(always)]
+    fn put_bits(self, out: &mut Buffer<u8>, values: &[i64]) -> Result<()> {
+        let len = (values.len() * self.bits as usize).div_ceil(8);
+        let (bytes, mut word, mut filled, mut at) = (out.spare(len)?, 0u64, 0, 0);
+        for (index, value) in values.iter().enumerate() {
+            word |= (value.wrapping_sub(self.line(index)) as u64) << filled;
             store(bytes, at, word.to_le_bytes());
-            let whole_bytes = (filled + bits) / 8;
+            let whole_bytes = (filled + self.bits) / 8;
             (word, filled, at) = (
                 word.unbounded_shr(8 * whole_bytes),
-                (filled + bits) % 8,
+                (filled + self.bits) % 8,
                 at + whole_bytes as usize,
             );
         }
         out.advance(len);
-        Ok(Self { base: least, offset, bits: bits as u16, step: 0 })
+        Ok(())
+    }
+
+    /// The least that value number `index` can be.
+    #[inline(always)]
+    fn line(self, index: usize) -> i64 {
+        self.base.wrapping_add(((index as u64 * self.slope) >> SLOPE_FRACTION_BITS) as i64)
+    }
+
+    #[inline(always)]
+    fn mask(self) -> u64 {
+        u64::MAX.unbounded_shr(u64::BITS - self.bits)
     }
 
     #[inline(always)]
     pub fn get(self, padded: &[u8], index: usize) -> i64 {
-        let bit = index * usize::from(self.bits);
+        let bit = index * self.bits as usize;
         let word = u64::from_le_bytes(load(padded, self.offset as usize + bit / 8)) >> (bit % 8);
-        let mask = u64::MAX.unbounded_shr(u64::BITS - u32::from(self.bits));
-        self.base
-            .wrapping_add((word & mask) as i64)
-            .wrapping_add(index as i64 * i64::from(self.step))
+        self.line(index).wrapping_add((word & self.mask()) as i64)
+    }
+
+    /// The values at some indexes, each as `convert` makes it.
+    #[inline(always)]
+    pub fn unpack<T: Pod>(
+        self,
+        padded: &[u8],
+        indexes: impl Rows,
+        convert: impl Fn(i64) -> T,
+    ) -> Result<Buffer<T>> {
+        let mut values = Buffer::stale(indexes.len())?;
+        let (bytes, bits, mask) =
+            (&padded[self.offset as usize..], self.bits as usize, self.mask());
+        let last_word = bytes.len() - 8;
+        // No index comes near the bound, but with it the compiler drops its own check.
+        let distance = |bit: usize| {
+            ((u64::from_le_bytes(load(bytes, (bit / 8).min(last_word))) >> (bit % 8)) & mask) as i64
+        };
+        if self.slope == 0 {
+            for (slot, index) in values.iter_mut().zip(indexes) {
+                *slot = convert(self.base.wrapping_add(distance(index as usize * bits)));
+            }
+        } else {
+            for (slot, index) in values.iter_mut().zip(indexes) {
+                *slot = convert(
+                    self.line(index as usize).wrapping_add(distance(index as usize * bits)),
+                );
+            }
+        }
+        Ok(values)
+    }
+
+    /// About what value number `index` is, if the values follow a line.
+    #[inline(always)]
+    pub fn estimate(self, index: usize) -> i64 {
+        self.line(index).wrapping_add((self.mask() / 2) as i64)
+    }
+
+    /// Narrows some indexes to those whose values can be `wanted`. All before have lesser values,
+    /// and all after have greater.
+    #[inline(always)]
+    pub fn candidates(self, indexes: Range<usize>, wanted: i64) -> Range<usize> {
+        if self.slope == 0 {
+            return indexes;
+        }
+        let rise = wanted.saturating_sub(self.base).clamp(-1, 4 * MAX_LINE_RANGE as i64);
+        let first_reaching =
+            |rise: i64| ((rise.max(0) as u64) << SLOPE_FRACTION_BITS).div_ceil(self.slope) as usize;
+        let [start, end] = [rise - self.mask() as i64, rise + 1]
+            .map(|rise| first_reaching(rise).clamp(indexes.start, indexes.end));
+        start..end
     }
 
     #[inline(always)]
     pub fn prefetch(self, bytes: &[u8], index: usize) {
-        prefetch(bytes, self.offset as usize + index * usize::from(self.bits) / 8);
+        prefetch(bytes, self.offset as usize + index * self.bits as usize / 8);
+    }
+}
+
+fn bits_for(range: u64) -> u32 {
+    match u64::BITS - range.leading_zeros() {
+        bits @ ..=MAX_PACKED_BITS => bits,
+        _ => u64::BITS,
     }
 }
 

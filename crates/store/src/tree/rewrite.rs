@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use spillway_page::{Batch, Result};
 
+use super::encode::{Encoded, encode};
 use super::node::{Link, StoredChunk};
-use super::{Child, Edit, Effect, Leaf, Node, Shape, Tree, edit, encode};
+use super::{Child, Edit, Effect, Leaf, Node, Shape, Tree, edit};
 use crate::file::Extent;
 use crate::pager::Caching;
 use crate::transaction::{Editor, Transaction};
@@ -27,8 +28,8 @@ pub struct Part {
 /// Stores rows, which are in key order and fit one leaf, as its chunks. Any thread may do this.
 pub fn write_leaf(transaction: &Transaction, shape: &Shape, rows: &Batch) -> Result<Part> {
     let store = |column| {
-        let (bytes, zone) = encode::encode(column)?;
-        Ok(StoredChunk { extent: transaction.store(&bytes)?, zone })
+        let Encoded { head, tail, zone } = encode(column)?;
+        Ok(StoredChunk { extent: transaction.store(&[&head, tail])?, zone })
     };
     let columns: Vec<_> = rows.columns.iter().map(store).collect::<Result<_>>()?;
     Ok(Part { separator: shape.key_of(rows, 0), node: Node::leaf(rows.rows, &columns, &[]) })

@@ -1,5 +1,7 @@
 //! The columns of a tree's rows.
 
+use std::sync::atomic::AtomicBool;
+
 use spillway_page::record::{KeyPart, Layout, key};
 use spillway_page::{Batch, Buffer, Result, Type};
 
@@ -10,6 +12,8 @@ pub struct Shape {
     /// How an edit holds a row.
     pub layout: Layout,
     pub keys_only: Layout,
+    /// Whether rows have been read one by one, which decides the form that they are read ahead in.
+    pub is_looked_up: AtomicBool,
 }
 
 impl Shape {
@@ -19,7 +23,7 @@ impl Shape {
             key.iter().copied().map(KeyPart::ascending).collect(),
             (0..types.len()).collect(),
         );
-        Self { types, key, keys_only: layout.keys_only(), layout }
+        Self { types, key, keys_only: layout.keys_only(), layout, is_looked_up: false.into() }
     }
 
     pub fn all_columns(&self) -> Vec<usize> {
