@@ -10,7 +10,7 @@ use spillway_page::{Batch, Result};
 use crate::pager::Caching;
 use crate::store::Store;
 use crate::table::TableId;
-use crate::tree::{KeyRange, Leaf, Node, RowCopy, TreeReader, Visit, Walk};
+use crate::tree::{KeyRange, Leaf, Node, RowCopy, Selection, TreeReader, Visit, Walk};
 
 /// One or two reads may be all that a program wants.
 const FIRST_AT_MISSES: u64 = 4;
@@ -92,7 +92,7 @@ impl Store {
     fn with_row_copy(&self, node: Arc<Node>, tree: TreeReader) -> Result<Arc<Node>> {
         let (pager, rows) = (tree.pager.with(Caching::Bypass), node.stored_rows());
         let mut leaf = Leaf::new(node.clone(), &pager, tree.shape);
-        let decode = |(column, &ty)| leaf.chunk(column)?.decode(ty, 0..rows as u32);
+        let decode = |(column, &ty)| leaf.chunk(column)?.decode(ty, &Selection::Range(0..rows));
         let columns = tree.shape.types.iter().enumerate().map(decode).collect::<Result<_>>()?;
         let copies = RowCopy::of(&Batch { rows, columns }, &tree.shape.types, &self.cache)?
             .zip(node.copy_for(&self.cache));

@@ -225,7 +225,7 @@ impl<'a> Binder<'a> {
             self.column_bytes =
                 self.column_bytes.zip(right.column_bytes).map(|(left, right)| left.max(right));
         }
-        self.act(Action::Join { kind, left_side, right_side, right: right.physical });
+        self.act(Action::Join { kind, left_side, right_side, right: Box::new(right.physical) });
         Ok(())
     }
 

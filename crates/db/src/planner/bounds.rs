@@ -39,7 +39,7 @@ pub fn restrictions(
                 compare(column, *operation, literal)
             }
             (_, [Term::Literal(literal), Term::Column(column)]) => {
-                compare(column, mirrored(*operation), literal)
+                compare(column, operation.mirrored(), literal)
             }
             _ => Vec::new(),
         },
@@ -52,14 +52,6 @@ pub fn restrictions(
         Term::Column(column) => compare(column, Operation::Eq, &Literal::Boolean(true)),
         _ => Vec::new(),
     }
-}
-
-fn mirrored(operation: Operation) -> Operation {
-    use Operation::*;
-    [(Lt, Gt), (Lte, Gte), (Gt, Lt), (Gte, Lte)]
-        .into_iter()
-        .find(|&(from, _)| from == operation)
-        .map_or(operation, |(_, to)| to)
 }
 
 fn interval(operation: Operation, literal: &Literal, ty: Type) -> Option<Interval> {

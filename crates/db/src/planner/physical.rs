@@ -32,7 +32,7 @@ pub enum Action {
     Project(Vec<(Option<String>, Expr)>),
     Sort { layout: Layout, top: Option<u64> },
     Limit(Window),
-    Join { kind: JoinKind, left_side: JoinSide, right_side: JoinSide, right: Physical },
+    Join { kind: JoinKind, left_side: JoinSide, right_side: JoinSide, right: Box<Physical> },
     Aggregate { types: Vec<Type>, folds: Vec<Fold> },
 }
 

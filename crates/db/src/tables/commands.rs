@@ -55,7 +55,10 @@ pub fn run(lazy: &LazyStore, command: &str, frames: Vec<Frame>) -> Result<Value>
         Command::Open => Value::Null,
         Command::Begin => store.begin()?.into(),
         Command::Commit => store.commit()?.into(),
-        Command::Rollback => store.rollback().into(),
+        Command::Rollback => {
+            store.rollback();
+            Value::Null
+        }
         Command::Compact => store.compact()?.into(),
         Command::Write { ops, alone: false } => report(write(ops)?),
         Command::Write { .. } if !store.begin()? => Value::Null,

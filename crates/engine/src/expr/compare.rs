@@ -34,7 +34,7 @@ pub fn compare(operation: Operation, a: &Column, b: &Column, types: [Type; 2]) -
             let pairs = values.zip(floats.iter()).map(|(a, &b)| (order(a, b), Ordering::Equal));
             test(operation, pairs, nulls)
         }),
-        (Values::Floats(_), _) => compare(mirrored(operation), b, a, [types[1], types[0]]),
+        (Values::Floats(_), _) => compare(operation.mirrored(), b, a, [types[1], types[0]]),
         // Only one side grows, and if it saturates it is beyond every value of the other.
         _ => with_exact!(a, |a| with_exact!(b, |b| {
             let scaled = |(a, b): (i128, i128)| (scale_up(a, a_times), scale_up(b, b_times));
@@ -46,17 +46,6 @@ pub fn compare(operation: Operation, a: &Column, b: &Column, types: [Type; 2]) -
 #[inline(always)]
 fn scale_up(value: i128, times: i128) -> i128 {
     if times == 1 { value } else { value.saturating_mul(times) }
-}
-
-/// The comparison that gives the same with its operands swapped.
-fn mirrored(operation: Operation) -> Operation {
-    match operation {
-        Operation::Lt => Operation::Gt,
-        Operation::Lte => Operation::Gte,
-        Operation::Gt => Operation::Lt,
-        Operation::Gte => Operation::Lte,
-        symmetric => symmetric,
-    }
 }
 
 #[inline(always)]

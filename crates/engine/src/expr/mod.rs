@@ -59,6 +59,17 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// The comparison that gives the same with its operands swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Lt => Self::Gt,
+            Self::Lte => Self::Gte,
+            Self::Gt => Self::Lt,
+            Self::Gte => Self::Lte,
+            symmetric => symmetric,
+        }
+    }
+
     /// Whether some values make it an error, if only as its operands are brought to one type.
     pub fn can_fail(self) -> bool {
         use Operation::*;

@@ -1,5 +1,6 @@
 //! The commonest filter, a column of numbers against a constant, with no column made on the way.
 
+use fearless_simd::{Level, dispatch};
 use spillway_page::{Batch, Buffer, Cell, Column, Result, Values};
 
 use super::cast::rescaling;
@@ -59,19 +60,7 @@ fn present_where<T: Copy>(
     values: &[T],
     test: impl Fn(T) -> bool,
 ) -> Result<Buffer<u32>> {
-    const BLOCK: usize = 8;
-    let mut rows = Buffer::stale(values.len())?;
-    let (slots, mut kept) = (rows.padded_mut(), 0);
-    // A block's slots are checked once. The padding holds those of the last.
-    for (start, block) in (0..).step_by(BLOCK).zip(values.chunks(BLOCK)) {
-        let (room, mut count) = (&mut slots[kept..kept + BLOCK], 0);
-        for (row, &value) in (start..).zip(block) {
-            room[count % BLOCK] = row;
-            count += usize::from(test(value));
-        }
-        kept += count;
-    }
-    rows.truncate(kept);
+    let mut rows = dispatch!(Level::new(), _simd => Buffer::indexes_of(values, test))?;
     if let Some(nulls) = column.nulls.as_deref().map(|nulls| &nulls[..]) {
         rows.retain(|row| nulls[row as usize] == 0);
     }

@@ -182,6 +182,30 @@ impl Buffer<u32> {
         indexes.len = kept;
         Ok(indexes)
     }
+
+    /// The indexes of the values that `keep` accepts. It tests eight at once, and a table gives
+    /// their indexes.
+    #[inline(always)]
+    pub fn indexes_of<T: Copy>(values: &[T], keep: impl Fn(T) -> bool) -> Result<Self> {
+        let mut indexes = Self::with_capacity(values.len())?;
+        let (slots, mut kept, mut start) = (indexes.padded_mut(), 0, 0);
+        let mut add = |block: &[T]| {
+            let mask = block
+                .iter()
+                .enumerate()
+                .fold(0, |mask, (bit, &value)| mask | u8::from(keep(value)) << bit);
+            slots[kept..kept + 8]
+                .copy_from_slice(&SET_BITS[usize::from(mask)].map(|bit| start + bit));
+            (kept, start) = (kept + mask.count_ones() as usize, start + 8);
+        };
+        let (blocks, rest) = values.as_chunks::<8>();
+        for block in blocks {
+            add(block);
+        }
+        add(rest);
+        indexes.len = kept;
+        Ok(indexes)
+    }
 }
 
 impl<T: Pod> Deref for Buffer<T> {
@@ -200,3 +224,17 @@ impl<T: Pod> DerefMut for Buffer<T> {
         &mut self.padded_mut()[..len]
     }
 }
+
+/// For each byte, the positions of its set bits.
+static SET_BITS: [[u32; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut rest, mut count) = (byte as u32, 0);
+        while rest != 0 {
+            table[byte][count] = rest.trailing_zeros();
+            (rest, count) = (rest & (rest - 1), count + 1);
+        }
+        byte += 1;
+    }
+    table
+};

@@ -7,10 +7,10 @@ use async_trait::async_trait;
 use spillway_engine::{
     Context, Morsel, Producer, Screen, Sink, Source, Stage, Stop, decode_screened,
 };
-use spillway_page::{Batch, Column, Result};
+use spillway_page::{Batch, Buffer, Column, Result};
 
 use super::{Path, View};
-use crate::tree::{Leaf, Visit, Walk};
+use crate::tree::{Leaf, Selection, Visit, Walk};
 
 pub struct Scan {
     view: View,
@@ -48,14 +48,17 @@ impl Scan {
 
         if edits.is_empty() && !rows.is_empty() && !self.path.is_reversed {
             count_read(rows.len());
-            let start = rows.start as u32;
-            let (batch, fault) =
-                self.screened(morsel, rows.len(), |output, count, passing| match passing {
-                    Some(passing) => {
-                        leaf.column(self.columns[output], passing.iter().map(|row| start + row))
-                    }
-                    None => leaf.column(self.columns[output], start..start + count as u32),
-                })?;
+            let start = rows.start;
+            let (batch, fault) = self.screened(morsel, rows.len(), |output, count, passing| {
+                let mut decode = |rows: Selection| leaf.column(self.columns[output], &rows);
+                match passing {
+                    None => decode(Selection::Range(start..start + count)),
+                    Some(passing) if start == 0 => decode(Selection::Listed(passing)),
+                    Some(passing) => decode(Selection::Listed(&Buffer::collect(
+                        passing.iter().map(|row| start as u32 + row),
+                    )?)),
+                }
+            })?;
             return Ok((vec![batch], fault));
         }
         let mut picks = leaf.picks(rows, &edits)?;

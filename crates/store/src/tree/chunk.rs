@@ -6,10 +6,9 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch};
 use spillway_page::padded::prefetch;
-use spillway_page::record::Rows;
 use spillway_page::{Buffer, Cell, Column, Result, Span, Texts, Type, Values};
 
-use super::packed::Packed;
+use super::packed::{Packed, Selection};
 
 /// `values` are the integers.
 pub const INTS: u32 = 0;
@@ -73,15 +72,9 @@ impl Chunk {
             INTS => Cell::Int(value),
             FLOAT_BITS => Cell::Float(f64::from_bits(value as u64)),
             SCALED_FLOATS => Cell::Float(value as f64 / POWERS_OF_TEN[*parameter as usize]),
-            WIDES => Cell::Wide(self.wide(bytes, row)),
+            WIDES => Cell::Wide(wide(value, self.header.extra.get(bytes, row))),
             _ => Cell::Text(&bytes[self.span(bytes, value as usize).range()]),
         }
-    }
-
-    #[inline(always)]
-    fn wide(&self, bytes: &[u8], row: usize) -> i128 {
-        (i128::from(self.header.extra.get(bytes, row)) << 64)
-            + i128::from(self.header.values.get(bytes, row))
     }
 
     #[inline(always)]
@@ -138,20 +131,19 @@ impl Chunk {
     }
 
     /// The given rows. Their text points into the chunk.
-    pub fn decode(&self, ty: Type, rows: impl Rows) -> Result<Column> {
+    pub fn decode(&self, ty: Type, rows: &Selection) -> Result<Column> {
         dispatch!(Level::new(), _simd => self.decode_rows(ty, rows))
     }
 
     #[inline(always)]
-    fn decode_rows(&self, ty: Type, rows: impl Rows) -> Result<Column> {
+    fn decode_rows(&self, ty: Type, rows: &Selection) -> Result<Column> {
         let (Header { encoding, parameter, nulls, values, .. }, bytes) =
             (self.header, self.bytes.padded());
         if self.bytes.is_empty() {
             return Column::all_null(ty, rows.len());
         }
-        let nulls = (!nulls.is_zero())
-            .then(|| nulls.unpack(bytes, rows.clone(), |null| null as u8))
-            .transpose()?;
+        let nulls =
+            (!nulls.is_zero()).then(|| nulls.unpack(bytes, rows, |null| null as u8)).transpose()?;
         let decoded: Values = match encoding {
             INTS => {
                 let mut ints = values.unpack(bytes, rows, |value| value)?;
@@ -173,10 +165,18 @@ impl Chunk {
                 }
                 floats.into()
             }
-            WIDES => Buffer::collect(rows.map(|row| self.wide(bytes, row as usize)))?.into(),
+            WIDES => {
+                let [low, high] =
+                    [values, self.header.extra].map(|half| half.unpack(bytes, rows, |half| half));
+                Buffer::collect(low?.iter().zip(high?.iter()).map(|(&low, &high)| wide(low, high)))?
+                    .into()
+            }
             _ if parameter as usize <= 2 * rows.len() => {
-                let positions =
-                    self.header.extra.unpack(bytes, 0..parameter + 1, |at| at as u32)?;
+                let positions = self.header.extra.unpack(
+                    bytes,
+                    &Selection::Range(0..parameter as usize + 1),
+                    |at| at as u32,
+                )?;
                 let positions = &positions[..];
                 let span = |text: i64| {
                     let pair = &positions[text as usize..][..2];
@@ -195,6 +195,11 @@ impl Chunk {
             None => Column::new(decoded, None),
         })
     }
+}
+
+#[inline(always)]
+fn wide(low: i64, high: i64) -> i128 {
+    (i128::from(high) << 64) + i128::from(low)
 }
 
 #[inline(always)]

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use spillway_page::record::{Rows, key};
+use spillway_page::record::key;
 use spillway_page::{Batch, Buffer, Column, Result, Values};
 
-use super::{Chunk, Cut, Edit, Effect, LEAF_BYTES, Node, Shape, Zone, edit};
+use super::{Chunk, Cut, Edit, Effect, LEAF_BYTES, Node, Selection, Shape, Zone, edit};
 use crate::pager::{Caching, Pager};
 
 /// A leaf that is being read. It loads each chunk when first asked for it.
@@ -98,7 +98,7 @@ impl<'a> Leaf<'a> {
     }
 
     /// One column of some stored rows.
-    pub fn column(&mut self, column: usize, rows: impl Rows) -> Result<Column> {
+    pub fn column(&mut self, column: usize, rows: &Selection) -> Result<Column> {
         let (ty, may_wait) = (self.shape.types[column], self.pager.caching != Caching::Only);
         let chunk = self.chunk(column)?;
         let decoded = chunk.decode(ty, rows)?;
@@ -148,17 +148,17 @@ impl<'a> Leaf<'a> {
 
     /// Some columns of the picked rows.
     pub fn assemble(&mut self, picks: &[u32], edits: &[Edit], columns: &[usize]) -> Result<Batch> {
-        let places = Buffer::indexes_where(picks.len(), |at| picks[at] & EDITED == 0)?;
+        let mut stored = Buffer::collect(picks.iter().copied())?;
+        stored.retain(|pick| pick & EDITED == 0);
         let mut parts = Vec::new();
-        if !places.is_empty() {
-            let stored = places.iter().map(|&at| picks[at as usize]);
+        if !stored.is_empty() {
             let columns = columns
                 .iter()
-                .map(|&column| self.column(column, stored.clone()))
+                .map(|&column| self.column(column, &Selection::Listed(&stored)))
                 .collect::<Result<_>>()?;
-            parts.push(Batch { rows: places.len(), columns });
+            parts.push(Batch { rows: stored.len(), columns });
         }
-        if places.len() < picks.len() || picks.is_empty() {
+        if stored.len() < picks.len() || picks.is_empty() {
             let edited = picks
                 .iter()
                 .filter(|&pick| pick & EDITED != 0)
@@ -168,7 +168,7 @@ impl<'a> Leaf<'a> {
         if parts.len() == 1 {
             return Batch::concat(parts);
         }
-        let mut next = [0, places.len() as u32];
+        let mut next = [0, stored.len() as u32];
         let order = Buffer::collect(picks.iter().map(|pick| {
             let part = &mut next[usize::from(pick & EDITED != 0)];
             *part += 1;

@@ -33,6 +33,7 @@ pub use edit::{Edit, Effect, merge};
 pub use find::Lookup;
 pub use leaf::Leaf;
 pub use node::Node;
+pub use packed::Selection;
 pub use range::{Cut, KeyRange};
 pub use rewrite::{LEAF_BYTES, LEAF_ROWS, Part, Rewriter, write_leaf};
 pub use row_copy::RowCopy;

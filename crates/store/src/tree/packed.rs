@@ -6,15 +6,30 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use spillway_page::padded::{load, prefetch, store};
-use spillway_page::record::Rows;
+use spillway_page::padded::{PADDING, load, prefetch, store};
 use spillway_page::{Buffer, Result};
 
 /// A value must lie within eight bytes, whichever bit of the first it starts at.
 const MAX_PACKED_BITS: u32 = 57;
+const GROUP: usize = 8;
 const SLOPE_FRACTION_BITS: u32 = 12;
 /// Past this range, a line's arithmetic could overflow.
 const MAX_LINE_RANGE: u64 = 1 << 48;
+
+/// Some rows of a chunk.
+pub enum Selection<'a> {
+    Range(Range<usize>),
+    Listed(&'a [u32]),
+}
+
+impl Selection<'_> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Range(rows) => rows.len(),
+            Self::Listed(rows) => rows.len(),
+        }
+    }
+}
 
 /// Value `i` is `base`, plus `i * slope / 4096`, plus the `i`th group of `bits` bits from `offset`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -115,34 +130,74 @@ impl Packed {
         self.line(index).wrapping_add((word & self.mask()) as i64)
     }
 
-    /// The values at some indexes, each as `convert` makes it.
+    /// Some of the values, each as `convert` makes it.
     #[inline(always)]
     pub fn unpack<T: Pod>(
         self,
         padded: &[u8],
-        indexes: impl Rows,
+        rows: &Selection,
         convert: impl Fn(i64) -> T,
     ) -> Result<Buffer<T>> {
-        let mut values = Buffer::stale(indexes.len())?;
-        let (bytes, bits, mask) =
-            (&padded[self.offset as usize..], self.bits as usize, self.mask());
-        let last_word = bytes.len() - 8;
-        // No index comes near the bound, but with it the compiler drops its own check.
-        let distance = |bit: usize| {
-            ((u64::from_le_bytes(load(bytes, (bit / 8).min(last_word))) >> (bit % 8)) & mask) as i64
-        };
-        if self.slope == 0 {
-            for (slot, index) in values.iter_mut().zip(indexes) {
-                *slot = convert(self.base.wrapping_add(distance(index as usize * bits)));
+        let mut values = Buffer::stale(rows.len())?;
+        let mut out = &mut values[..];
+        // Without a slope, the compiler leaves its arithmetic out.
+        let level = Self { slope: 0, ..self };
+        match rows {
+            Selection::Listed(rows) if self.slope == 0 => {
+                level.unpack_each(padded, rows.iter().map(|&row| row as usize), out, convert)
             }
-        } else {
-            for (slot, index) in values.iter_mut().zip(indexes) {
-                *slot = convert(
-                    self.line(index as usize).wrapping_add(distance(index as usize * bits)),
-                );
+            Selection::Listed(rows) => {
+                self.unpack_each(padded, rows.iter().map(|&row| row as usize), out, convert)
+            }
+            Selection::Range(rows) => {
+                let mut rows = rows.clone();
+                if rows.start % GROUP == 0 && self.bits <= MAX_PACKED_BITS {
+                    let (groups, rest) = out.as_chunks_mut();
+                    if self.slope == 0 {
+                        level.unpack_groups(padded, rows.start, groups, &convert);
+                    } else {
+                        self.unpack_groups(padded, rows.start, groups, &convert);
+                    }
+                    (rows.start, out) = (rows.end - rest.len(), rest);
+                }
+                self.unpack_each(padded, rows, out, convert);
             }
         }
         Ok(values)
+    }
+
+    #[inline(always)]
+    fn unpack_each<T>(
+        self,
+        padded: &[u8],
+        indexes: impl Iterator<Item = usize>,
+        out: &mut [T],
+        convert: impl Fn(i64) -> T,
+    ) {
+        for (slot, index) in out.iter_mut().zip(indexes) {
+            *slot = convert(self.get(padded, index));
+        }
+    }
+
+    /// Each group starts at a whole byte, so its values lie at the same places as the last one's.
+    #[inline(always)]
+    fn unpack_groups<T>(
+        self,
+        padded: &[u8],
+        first: usize,
+        out: &mut [[T; GROUP]],
+        convert: impl Fn(i64) -> T,
+    ) {
+        let (bits, mask) = (self.bits as usize, self.mask());
+        let places: [usize; GROUP] =
+            std::array::from_fn(|index| (index * bits).min(8 * (PADDING - 8)));
+        for (start, group) in (first..).step_by(GROUP).zip(out) {
+            let bytes = &padded[self.offset as usize + start / GROUP * bits..][..PADDING];
+            for (index, (slot, bit)) in group.iter_mut().zip(places).enumerate() {
+                let distance = (u64::from_le_bytes(load(bytes, bit / 8)) >> (bit % 8)) & mask;
+                *slot = convert(self.line(start + index).wrapping_add(distance as i64));
+            }
+        }
     }
 
     /// About what value number `index` is, if the values follow a line.
