@@ -161,3 +161,11 @@ test('the file levels off as tables are made, rolled back and dropped', async (t
     await db.dropTable('wide');
   });
 });
+
+test('a backup does not replace a database that is open', async (t) => {
+  const [source, live] = [await openItems(t, [1]), await openItems(t, [2])];
+  await t.throwsAsync(source.db.backup(live.path), { code: 'LOCKED' });
+  await live.db.close();
+  await source.db.backup(live.path);
+  t.deepEqual(await idsOf(await itemsIn(await openFile(t, live.path))), [1]);
+});

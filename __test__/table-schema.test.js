@@ -161,3 +161,18 @@ test('a wrong declaration is named, and makes no table', async (t) => {
   await assertWrongUse(t, () => db.table(7, Item), /name/);
   t.deepEqual(await db.tables(), []);
 });
+
+test('a table stays readable at the smallest budget after 600 columns are added', async (t) => {
+  const db = await openFile(t);
+  const schema = { id: types.int() };
+  let table = await db.table('t', schema, { key: 'id' });
+  await table.insertMany(Array.from({ length: 9000 }, (_, id) => ({ id })));
+  for (let added = 0; added < 600;) {
+    for (const end = added + 50; added < end; added++)
+      schema[`c${added}`] = types.string().nullable();
+    table = await db.table('t', schema, { key: 'id' });
+  }
+  t.is(await table.updateWhere((r) => r.id.lt(500), { c599: 'x' }), 500);
+  t.is((await table.toArray()).filter((row) => row.c599 === 'x').length, 500);
+  await db.verify();
+});

@@ -22,7 +22,7 @@ export interface Engine {
   catalog(inTransaction: boolean): string;
   /** Where synchronous reads put their frames. One that needs more room only gives its size. */
   setScratch(buffer: Uint8Array): void;
-  /** `columns` lists the positions of the columns to give. */
+  /** `columns` lists the {@link Field}s to give. */
   reader(table: number, columns: string): Reader;
   /** Gives an {@link InlineResult} if the request needs only a few cached rows. */
   runInline(request: string): string | null;
@@ -93,7 +93,7 @@ export interface TableSpec {
   key: number[];
 }
 
-/** Ids are never reused, and columns are only appended. */
+/** Ids are random, and columns are only appended. */
 export interface TableInfo extends TableSpec {
   id: number;
   indexes: IndexInfo[];
@@ -105,8 +105,8 @@ export interface TableInfo extends TableSpec {
 export interface WriteOp {
   table: number;
   kind: WriteKind;
-  /** The positions in the table of the frame's columns. */
-  columns: number[];
+  /** The frame's columns. */
+  fields: Field[];
   /** How many rows each call has. */
   calls: number[];
 }

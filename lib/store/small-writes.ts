@@ -13,7 +13,7 @@ const BATCH_BYTES = 1024 * 1024;
 const BATCH_SPAN_MS = 50;
 
 /** One kind of small write to one table. Calls in a row that use the same one share a frame. */
-export interface Operation extends Omit<WriteOp, 'calls'> {
+export interface Operation extends Pick<WriteOp, 'table' | 'kind'> {
   format: RowFormat;
 }
 
@@ -94,10 +94,10 @@ export class Batch {
     this.#seal();
     const { transaction } = this.#scope;
     transaction?.throwIfFailed();
-    const ops = this.#groups.map(({ operation: { table, kind, columns }, calls }) => ({
+    const ops = this.#groups.map(({ operation: { table, kind, format }, calls }) => ({
       table,
       kind,
-      columns,
+      fields: format.fields,
       calls,
     }));
     const frames = this.#groups.map(({ rows }) => rows.flush());

@@ -13,10 +13,7 @@ export class RowReader {
     this.#connection = table.connection;
     this.#decoder = decoderFor(fieldsOf(columns));
     try {
-      this.#reader = table.connection.engine.reader(
-        table.id,
-        JSON.stringify(table.positionsOf(columns)),
-      );
+      this.#reader = table.connection.engine.reader(table.id, JSON.stringify(fieldsOf(columns)));
     } catch (error) {
       throw fromThrown(error);
     }

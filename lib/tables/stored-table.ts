@@ -17,7 +17,6 @@ export class StoredTable {
   /** The columns that the user sees, in the order that the user gave. */
   readonly columns: StoredColumn[];
   readonly key: StoredColumn[];
-  readonly #positions: Map<string, number>;
 
   constructor(
     connection: Connection,
@@ -32,7 +31,6 @@ export class StoredTable {
     this.kind = info.kind;
     this.columns = columns.filter(({ name }) => name !== RECORD_ID);
     this.key = key.map((name) => named(columns, name)!);
-    this.#positions = new Map(info.columns.map(({ name }, position) => [name, position]));
   }
 
   /** Whether the user gave it a key. If not, it is keyed by a record id. */
@@ -45,11 +43,6 @@ export class StoredTable {
     return { rows, pages };
   }
 
-  /** Where the engine has these columns. */
-  positionsOf(columns: Field[]): number[] {
-    return columns.map(({ name }) => this.#positions.get(name)!);
-  }
-
   /** A source of these columns, in which `key` tells the rows apart. */
   source(columns: StoredColumn[], key = this.key): Source {
     return {
@@ -60,8 +53,7 @@ export class StoredTable {
 
   /** A small write of rows that have the columns `own`, with values `given` beside each. */
   operation(kind: WriteKind, own: Field[], shape: RowShape, given: Field[] = []): Operation {
-    const format = new RowFormat(own, shape, given);
-    return { table: this.id, kind, columns: this.positionsOf(format.fields), format };
+    return { table: this.id, kind, format: new RowFormat(own, shape, given) };
   }
 }
 

@@ -118,7 +118,7 @@ impl Database {
         Ok(store.snapshot(in_transaction)?.tables().map(|table| table.describe()).collect())
     }
 
-    /// `columns` lists positions, as JSON.
+    /// `columns` lists fields, as JSON.
     pub fn reader(&self, table: TableId, columns: &str) -> Result<Reader> {
         Reader::new(self.clerk.clone(), table, plan::from_json(columns)?)
     }

@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use spillway_db::{Code, Database, Event, KeyValue, Location, Medium, Options, Result};
 use tempfile::TempDir;
 
-const TABLE: u32 = 1;
 /// The rows of each commit: enough in all to move edits down and to split leaves and branches.
 const COMMITS: [usize; 6] = [1, 2500, 3, 4000, 40, 2500];
 
@@ -79,22 +78,29 @@ fn assert_done(database: &Database, request: Value) {
     assert!(matches!(last, Event::Done { .. }), "{last:?}");
 }
 
+fn fields() -> [Value; 3] {
+    ["commit", "row", "value"]
+        .map(|name| json!({ "name": name, "type": { "kind": "int" }, "nullable": false }))
+}
+
+fn table_of(database: &Database) -> Result<u32> {
+    Ok(database.catalog(false)?[0]["id"].as_u64().unwrap() as u32)
+}
+
 /// A file with an empty table, keyed by commit and row, and an index that scatters the rows.
 fn first_image(path: &Path) -> Vec<u8> {
     let database = open(path, None);
-    let columns = ["commit", "row", "value"]
-        .map(|name| json!({ "name": name, "type": { "kind": "int" }, "nullable": false }));
     command(&database, json!("begin"), None).unwrap();
-    command(
+    let table = command(
         &database,
-        json!({ "create": { "name": "t", "kind": "table", "columns": columns, "key": [0, 1] } }),
+        json!({ "create": { "name": "t", "kind": "table", "columns": fields(), "key": [0, 1] } }),
         None,
     )
     .unwrap();
     let index = json!({ "name": "byValue", "on": [2], "unique": false });
     assert_done(
         &database,
-        json!({ "task": { "createIndex": { "table": TABLE, "index": index } }, "transaction": true }),
+        json!({ "task": { "createIndex": { "table": table, "index": index } }, "transaction": true }),
     );
     command(&database, json!("commit"), None).unwrap();
     database.join();
@@ -110,7 +116,8 @@ fn insert(database: &Database, commit: usize) -> Result<()> {
         .flat_map(|column| (0..rows).map(column))
         .flat_map(|value| (value as f64).to_le_bytes());
     let frame = [0, rows as u32].into_iter().flat_map(u32::to_le_bytes).chain(values).collect();
-    let op = json!({ "table": TABLE, "kind": "insert", "columns": [0, 1, 2], "calls": [rows] });
+    command(database, json!("open"), None)?;
+    let op = json!({ "table": table_of(database)?, "kind": "insert", "fields": fields(), "calls": [rows] });
     let report =
         command(database, json!({ "write": { "ops": [op], "alone": true } }), Some(frame))?;
     assert_eq!(report["errors"], json!([]));
@@ -122,7 +129,7 @@ fn commits_in(path: &Path) -> Vec<bool> {
     let database = open(path, None);
     command(&database, json!("open"), None).unwrap();
     assert_done(&database, json!({ "task": "verify" }));
-    let reader = database.reader(TABLE, "[]").unwrap();
+    let reader = database.reader(table_of(&database).unwrap(), "[]").unwrap();
     let is_there = |(commit, &rows): (usize, &usize)| {
         let mut prefix = Vec::new();
         reader.append_key(&mut prefix, 0, KeyValue::Number(commit as f64)).unwrap();

@@ -1,7 +1,7 @@
 //! An open database: its last commit, and its one transaction.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
@@ -13,8 +13,9 @@ use crate::cache::Cache;
 use crate::file::{Location, Vault, Version, create_if_missing};
 use crate::pager::{Blocks, Caching, Pager};
 use crate::read_ahead::ReadAhead;
-use crate::table::{Catalog, Table, TableId, TableSpec};
+use crate::table::{Catalog, Table, TableId};
 use crate::transaction::Transaction;
+use crate::tree::LEAF_ROWS;
 
 /// Any thread may read. The methods that write may block, and are for one thread at a time.
 pub struct Store {
@@ -27,8 +28,6 @@ pub struct Store {
     transaction: Mutex<Option<Arc<Transaction>>>,
     /// When each query that is reading took its snapshot.
     pins: Arc<Mutex<Slab<Instant>>>,
-    /// A table whose creation was undone may still have a handle, so its id is not given again.
-    last_table: AtomicU32,
     is_compacting: AtomicBool,
     is_closed: AtomicBool,
 }
@@ -95,7 +94,6 @@ impl Store {
             latest: Mutex::new(None),
             transaction: Mutex::new(None),
             pins: Arc::default(),
-            last_table: 0.into(),
             is_compacting: false.into(),
             is_closed: false.into(),
         };
@@ -207,13 +205,6 @@ impl Store {
         self.transaction.lock().clone().ok_or_else(|| error!(Closed, "the transaction has ended"))
     }
 
-    /// Makes an empty table in the open transaction.
-    pub fn create_table(&self, spec: TableSpec) -> Result<TableId> {
-        let id = self.transaction()?.create_table(spec, self.last_table.load(SeqCst))?;
-        self.last_table.store(id, SeqCst);
-        Ok(id)
-    }
-
     pub fn commit(&self) -> Result<()> {
         let committed = self.transaction()?.commit().and_then(|commit| {
             let Some((catalog, head)) = commit else { return Ok(()) };
@@ -253,7 +244,7 @@ impl Store {
             if !self.pins.lock().is_empty() || !self.begin()? {
                 return Err(in_use());
             }
-            self.transaction()?.repack(id, &account).inspect_err(|_| self.rollback())?;
+            self.transaction()?.repack(id, LEAF_ROWS, &account).inspect_err(|_| self.rollback())?;
             self.commit()?;
         }
         self.check_writable()?;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { ColumnType, Database, IndexOptions } from '../../index.js';
+import { specOf, typeOf } from '../../schema.js';
 import { withFiles, type Files } from '../files.js';
 import {
   addExamples,
@@ -72,12 +73,18 @@ async function storedLayout(db: Database, name: string, flags: LoadFlags): Promi
 /** Every column outside the key is nullable, since a later file may have nulls where this has none. */
 async function inferredLayout(input: Input, { key, type: forced }: LoadFlags): Promise<Layout> {
   await input.findTypes([...new Set([...input.columns, ...(key ?? [])])]);
-  for (const column of key ?? []) await input.refuseLookalikes(column);
+  for (const column of input.columns) await input.refuseLookalikes(column);
   const types = input.columns.map((column): [string, ColumnType] => {
     const type = forced?.get(column) ?? input.types.get(column)!;
-    return [column, key?.includes(column) ? type : type.nullable()];
+    return [column, key?.includes(column) ? keyType(type) : type.nullable()];
   });
   return { types: new Map(types), key };
+}
+
+/** A blank key is then refused by the reader, which knows its line. As text, it would be read as ''. */
+function keyType(type: ColumnType): ColumnType {
+  if (type.kind === 'string') return type;
+  return typeOf({ name: '', type: specOf(type, 'the key'), nullable: false });
 }
 
 async function fill(

@@ -42,7 +42,8 @@ enum Command {
 struct WriteOp {
     table: TableId,
     kind: Kind,
-    columns: Vec<usize>,
+    /// Those of the frame. A null in a serial column asks for its next number.
+    fields: Vec<Field>,
     /// The rows of each.
     calls: Vec<usize>,
 }
@@ -66,9 +67,9 @@ pub fn run(lazy: &LazyStore, command: &str, frames: Vec<Frame>) -> Result<Value>
             let outcomes = write(ops).inspect_err(|_| store.rollback())?;
             store.commit().map(|()| report(outcomes))?
         }
-        Command::Create(spec) => store.create_table(spec)?.into(),
+        Command::Create(spec) => store.transaction()?.create_table(spec)?.into(),
         Command::AddColumns { table, columns } => {
-            store.transaction()?.add_columns(table, columns)?.into()
+            store.transaction()?.add_columns(table, columns, &lazy.pool.open_account())?.into()
         }
         Command::DropIndex { table, name } => store.transaction()?.drop_index(table, &name)?.into(),
         Command::Drop(table) => store.transaction()?.drop_table(table)?.into(),
@@ -82,10 +83,10 @@ fn write(
     sizes: Sizes,
 ) -> Result<Vec<Outcome>> {
     let mut writer = CallWriter::new(&store.transaction()?);
-    for (WriteOp { table, kind, columns, calls }, frame) in ops.into_iter().zip(frames) {
-        let change = Change { kind, columns, nulls: Vec::new() };
-        let fields = match writer.table(table).and_then(|table| change.fields(&table.definition)) {
-            Ok(fields) => fields,
+    for (WriteOp { table, kind, fields, calls }, frame) in ops.into_iter().zip(frames) {
+        let change = match writer.table(table).and_then(|own| own.definition.positions_of(&fields))
+        {
+            Ok(columns) => Change { kind, columns, nulls: Vec::new() },
             Err(error) => {
                 writer.outcomes.extend(calls.iter().map(|_| Err(error.clone())));
                 continue;

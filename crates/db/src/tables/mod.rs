@@ -70,17 +70,7 @@ pub struct TableInput {
 impl TableInput {
     pub fn new(snapshot: Arc<Snapshot>, source: &TableSource) -> Result<Self> {
         let table = snapshot.table(source.id)?.clone();
-        let position = |field: &Field| {
-            let own = table
-                .definition
-                .position(&field.name)
-                .filter(|&column| table.definition.field(column) == field);
-            own.ok_or_else(|| {
-                error!(SchemaMismatch, "{:?} has no such column", table.definition.spec.name)
-                    .in_column(&field.name)
-            })
-        };
-        let columns = source.columns.iter().map(position).collect::<Result<_>>()?;
+        let columns = table.definition.positions_of(&source.columns)?;
         Ok(Self { snapshot, table, fields: source.columns.clone(), columns })
     }
 }

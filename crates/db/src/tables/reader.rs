@@ -1,13 +1,14 @@
 //! Reads by key, which run on the caller's thread and give frames.
 
+use std::cell::{Ref, RefCell};
 use std::sync::Arc;
 
 use spillway_formats::Encoder;
 use spillway_formats::frames::{FrameEncoder, RowFrame};
 use spillway_page::record::key;
 use spillway_page::text::parse_value;
-use spillway_page::{Cell, Result, Type, error};
-use spillway_store::TableId;
+use spillway_page::{Cell, Field, Result, Type, error};
+use spillway_store::{Definition, Table, TableId};
 
 use super::Clerk;
 
@@ -24,24 +25,31 @@ pub struct Reader {
     clerk: Arc<Clerk>,
     table: TableId,
     key_types: Vec<Type>,
-    columns: Vec<usize>,
+    /// The definition that was last read, and where it has the columns.
+    columns: RefCell<(Arc<Definition>, Vec<usize>)>,
     encoder: FrameEncoder,
 }
 
 impl Reader {
-    pub(crate) fn new(clerk: Arc<Clerk>, id: TableId, columns: Vec<usize>) -> Result<Self> {
+    pub(crate) fn new(clerk: Arc<Clerk>, id: TableId, fields: Vec<Field>) -> Result<Self> {
         // The table, or some of its columns, may be known only to the open transaction, or only outside it.
         let find =
             |in_transaction| clerk.store.open()?.snapshot(in_transaction)?.table(id).cloned();
         let table = find(true).or_else(|_| find(false))?;
         let definition = &table.definition;
-        let fields = columns
-            .iter()
-            .map(|&column| definition.stored_field(column).cloned())
-            .collect::<Result<_>>()?;
+        let columns = RefCell::new((definition.clone(), definition.positions_of(&fields)?));
         let key_types =
             definition.spec.key.iter().map(|&column| definition.field(column).ty).collect();
         Ok(Self { clerk, table: id, key_types, columns, encoder: FrameEncoder { fields } })
+    }
+
+    #[inline]
+    fn columns_in(&self, Table { definition, .. }: &Table) -> Result<Ref<'_, [usize]>> {
+        if !Arc::ptr_eq(&self.columns.borrow().0, definition) {
+            self.columns
+                .replace((definition.clone(), definition.positions_of(&self.encoder.fields)?));
+        }
+        Ok(Ref::map(self.columns.borrow(), |(_, columns)| &columns[..]))
     }
 
     /// Adds the value of the key's column number `part` to `bytes`.
@@ -71,11 +79,10 @@ impl Reader {
     #[inline]
     pub fn get(&self, key: &[u8], in_transaction: bool, out: &mut [u8]) -> Result<usize> {
         let snapshot = self.clerk.store.open()?.snapshot(in_transaction)?;
-        let mut frame = RowFrame::new(out);
-        let lookup =
-            snapshot.get(snapshot.table(self.table)?, key, &self.columns, |at, cell| {
-                frame.put(&self.encoder.fields[at], cell)
-            })?;
+        let (table, mut frame) = (snapshot.table(self.table)?, RowFrame::new(out));
+        let lookup = snapshot.get(table, key, &self.columns_in(table)?, |at, cell| {
+            frame.put(&self.encoder.fields[at], cell)
+        })?;
         if !lookup.was_cached {
             self.clerk.note_miss(self.table);
         }
@@ -96,9 +103,8 @@ impl Reader {
         out: &mut [u8],
     ) -> Result<Option<usize>> {
         let snapshot = self.clerk.store.open()?.snapshot(in_transaction)?;
-        let Some(batches) =
-            snapshot.range(snapshot.table(self.table)?, ends, window, &self.columns)?
-        else {
+        let table = snapshot.table(self.table)?;
+        let Some(batches) = snapshot.range(table, ends, window, &self.columns_in(table)?)? else {
             self.clerk.note_miss(self.table);
             return Ok(None);
         };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
-use spillway_page::{Error, Result, error};
+use spillway_page::{Code, Error, Result, error};
 use tempfile::NamedTempFile;
 
 use super::backend::{HEADER_BYTES, Medium};
@@ -124,15 +124,28 @@ pub struct Backup {
     name: String,
     target: PathBuf,
     draft: NamedTempFile,
+    /// The database that it replaces, held so that no one commits to a file that will have no name.
+    _replaced: Vault,
 }
 
 impl Backup {
     pub fn beside(name: &str, cache_bytes: usize) -> Result<Self> {
         let failed = |error| Error::io("write the backup", error).in_file(name);
+        let location = Location { path: Some(name.into()), ..Location::default() };
+        let mut _replaced = Vault::closed(location, cache_bytes);
+        match _replaced.open() {
+            Err(error) if error.code() == Code::Locked => {
+                return Err(
+                    error!(Locked, "the backup would replace an open database").in_file(name)
+                );
+            }
+            // A file that is missing, damaged or no database has no one to lose commits.
+            _ => {}
+        }
         let (target, draft) = spillway_page::draft_for(name).map_err(failed)?;
         write_header(draft.as_file(), MAGIC).map_err(failed)?;
         let vault = Vault::create(name, draft.reopen().map_err(failed)?, true, cache_bytes)?;
-        Ok(Self { vault, name: name.to_owned(), target, draft })
+        Ok(Self { vault, name: name.to_owned(), target, draft, _replaced })
     }
 
     pub fn finish(mut self) -> Result<()> {

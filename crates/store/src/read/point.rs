@@ -11,13 +11,6 @@ use crate::tree::{Cut, KeyRange, Lookup, Walk};
 const MAX_RANGE_ROWS: usize = 2048;
 const MAX_RANGE_BYTES: usize = 1 << 20;
 
-impl Table {
-    #[inline]
-    fn require(&self, columns: &[usize]) -> Result<()> {
-        columns.iter().max().map_or(Ok(()), |&last| self.definition.stored_field(last).map(drop))
-    }
-}
-
 impl Snapshot {
     /// Calls `each` with some columns of the row that has `key`.
     #[inline]
@@ -28,7 +21,6 @@ impl Snapshot {
         columns: &[usize],
         mut each: impl FnMut(usize, Cell),
     ) -> Result<Lookup> {
-        table.require(columns)?;
         let infallible = |at, cell: Cell| {
             each(at, cell);
             Ok(())
@@ -50,7 +42,6 @@ impl Snapshot {
         (most, is_reversed): (usize, bool),
         columns: &[usize],
     ) -> Result<Option<Vec<Batch>>> {
-        table.require(columns)?;
         let (pager, mut walk) = (
             self.pager.with(Caching::Only),
             Walk::new(KeyRange { start: Cut::before(from), end: Cut::after(to) }, is_reversed),

@@ -14,7 +14,6 @@ use crate::tree::{Child, Tree};
 #[derive(Clone, Default)]
 pub struct Catalog {
     pub tables: BTreeMap<TableId, Arc<Table>>,
-    pub last_table: TableId,
     pub last_block: u64,
     /// Where the tables' definitions are stored, since few commits change them.
     pub definitions: Extent,
@@ -24,7 +23,6 @@ pub struct Catalog {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Head {
-    last_table: TableId,
     last_block: u64,
     definitions: Extent,
     tables: Vec<TableHead>,
@@ -49,7 +47,7 @@ impl Catalog {
         if head.is_empty() {
             return Ok(Self::default());
         }
-        let Head { last_table, last_block, definitions, tables } =
+        let Head { last_block, definitions, tables } =
             serde_json::from_slice(head).map_err(|cause| version.damaged(cause))?;
         let mut specs = vec![0; definitions.len as usize];
         version.read(definitions, &mut specs)?;
@@ -63,7 +61,7 @@ impl Catalog {
             )
         };
         let tables = tables.into_iter().zip(specs).map(table).collect();
-        Ok(Self { tables, last_table, last_block, definitions, has_new_definitions: false })
+        Ok(Self { tables, last_block, definitions, has_new_definitions: false })
     }
 
     /// Stores all that is not yet stored, and gives the head.
@@ -90,9 +88,8 @@ impl Catalog {
             trees: table.trees.iter().map(|tree| tree.root).collect(),
             serials: table.serials.clone(),
         };
-        let Self { last_table, last_block, definitions, .. } = *self;
+        let Self { last_block, definitions, .. } = *self;
         Ok(to_json(&Head {
-            last_table,
             last_block,
             definitions,
             tables: self.tables.values().map(head_of).collect(),

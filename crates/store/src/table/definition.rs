@@ -1,5 +1,6 @@
 //! What a table is, apart from its rows, and the rules that follow for them.
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use spillway_page::{Batch, Error, Field, Result, Values, error};
 
@@ -39,6 +40,7 @@ pub struct IndexSpec {
 pub struct Definition {
     pub spec: TableSpec,
     pub(crate) layers: Vec<Layer>,
+    positions: HashMap<String, usize>,
 }
 
 /// What one of a table's trees holds.
@@ -79,26 +81,28 @@ impl Definition {
             let key = (0..columns.len()).collect();
             layer(columns, key, index.unique.then_some(index.on.len()))
         });
-        Self { layers: std::iter::once(rows).chain(indexes).collect(), spec }
+        let names = spec.columns.iter().map(|column| column.field.name.clone());
+        let positions = names.zip(0..).collect();
+        Self { layers: std::iter::once(rows).chain(indexes).collect(), positions, spec }
     }
 
     pub fn field(&self, column: usize) -> &Field {
         &self.spec.columns[column].field
     }
 
-    /// For a column that the caller knows of, but that may not be in this version of the table.
-    pub fn stored_field(&self, column: usize) -> Result<&Field> {
-        let lacking = || {
-            error!(
-                SchemaMismatch,
-                "a column of {:?} was added by a transaction that is not committed", self.spec.name
-            )
-        };
-        self.spec.columns.get(column).map(|column| &column.field).ok_or_else(lacking)
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
     }
 
-    pub fn position(&self, name: &str) -> Option<usize> {
-        self.spec.columns.iter().position(|column| column.field.name == name)
+    /// Where the table has the columns that a handle knows. It may lack some, if the transaction
+    /// that added them is undone or not yet committed.
+    pub fn positions_of(&self, fields: &[Field]) -> Result<Vec<usize>> {
+        let position = |Field { name, ty, .. }: &Field| {
+            self.position(name).filter(|&column| self.field(column).ty == *ty).ok_or_else(|| {
+                error!(SchemaMismatch, "{:?} has no such column", self.spec.name).in_column(name)
+            })
+        };
+        fields.iter().map(position).collect()
     }
 
     pub fn serial_columns(&self) -> impl Iterator<Item = usize> {

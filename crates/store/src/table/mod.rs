@@ -12,7 +12,7 @@ use crate::tree::{Tree, TreeReader};
 pub use catalog::Catalog;
 pub use definition::{Definition, IndexSpec, Layer, StoredColumn, TableSpec};
 
-/// Never reused.
+/// Random, so that a handle of a table that was dropped or undone finds no other, in any process.
 pub type TableId = u32;
 
 /// The place of the rows among a table's trees. Its indexes follow.

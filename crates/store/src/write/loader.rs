@@ -89,7 +89,7 @@ impl Sink for Loader {
                 gathered.drop_last_row()?;
             }
             gathered.push(piece)?;
-            while let Some(rows) = gathered.take_leaf()? {
+            while let Some(rows) = gathered.take_leaf(LEAF_ROWS)? {
                 self.dispatch(work, rows)?;
             }
         }

@@ -12,7 +12,7 @@ mod serials;
 mod statement;
 
 use serde::Deserialize;
-use spillway_page::{Batch, Column, Field, Result};
+use spillway_page::{Batch, Column, Result};
 
 use crate::table::Definition;
 pub use bulk::{create_index, write_rows};
@@ -38,19 +38,6 @@ pub struct Change {
 }
 
 impl Change {
-    /// The fields of the batches. A null in a serial column asks for its next number.
-    pub fn fields(&self, definition: &Definition) -> Result<Vec<Field>> {
-        let field = |&column: &usize| {
-            let field = definition.stored_field(column)?.clone();
-            Ok(Field {
-                nullable: field.nullable
-                    || (definition.spec.columns[column].serial && self.adds_rows()),
-                ..field
-            })
-        };
-        self.columns.iter().map(field).collect()
-    }
-
     fn sets(&self) -> impl Iterator<Item = usize> {
         self.columns.iter().chain(&self.nulls).copied()
     }

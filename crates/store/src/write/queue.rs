@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use spillway_page::{Batch, Result};
 
-use crate::tree::{LEAF_BYTES, LEAF_ROWS, Part};
+use crate::tree::{LEAF_BYTES, Part};
 
 /// Rows in key order, gathered until they fill a leaf.
 #[derive(Default)]
@@ -40,12 +40,12 @@ impl Gathered {
     }
 
     /// Rows for one leaf, if more than that are here. The last row stays, to compare with the next.
-    pub fn take_leaf(&mut self) -> Result<Option<Vec<Batch>>> {
+    pub fn take_leaf(&mut self, max_rows: usize) -> Result<Option<Vec<Batch>>> {
         let (mut rows, mut bytes) = (0, 0);
         for (index, batch) in self.batches.iter().enumerate() {
             bytes += batch.copied_len();
             let fitting =
-                if bytes > LEAF_BYTES && index > 0 { 0 } else { batch.rows.min(LEAF_ROWS - rows) };
+                if bytes > LEAF_BYTES && index > 0 { 0 } else { batch.rows.min(max_rows - rows) };
             if fitting < batch.rows {
                 let (head, tail) = (batch.slice(0..fitting)?, batch.slice(fitting..batch.rows)?);
                 let leaf =

@@ -1,23 +1,26 @@
 //! Making, changing and dropping tables.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
+use spillway_page::memory::Account;
 use spillway_page::{Field, Result};
 
 use crate::table::{Definition, ROWS, StoredColumn, Table, TableId, TableSpec};
 use crate::transaction::{Editor, Transaction};
-use crate::tree::Tree;
+use crate::tree::{LEAF_BYTES, Tree};
+
+/// A full leaf of fewer columns than this is still small enough to decode at once.
+const MANY_COLUMNS: usize = 64;
 
 impl Transaction {
-    pub(crate) fn create_table(
-        self: &Arc<Self>,
-        spec: TableSpec,
-        last_given: TableId,
-    ) -> Result<TableId> {
+    pub fn create_table(self: &Arc<Self>, spec: TableSpec) -> Result<TableId> {
         let mut editor = self.edit();
-        editor.catalog.last_table = editor.catalog.last_table.max(last_given) + 1;
         editor.catalog.has_new_definitions = true;
-        let (id, definition) = (editor.catalog.last_table, Arc::new(Definition::new(spec)));
+        let id = std::iter::repeat_with(|| RandomState::new().hash_one(()) as TableId)
+            .find(|id| !editor.catalog.tables.contains_key(id))
+            .expect("the ids never end");
+        let definition = Arc::new(Definition::new(spec));
         let (trees, serials) = (
             vec![Tree::default(); definition.layers.len()],
             vec![0; definition.serial_columns().count()],
@@ -26,8 +29,19 @@ impl Transaction {
         editor.publish().map(|()| id)
     }
 
-    /// No row is rewritten: one that lacks a column reads it as null.
-    pub fn add_columns(self: &Arc<Self>, id: TableId, fields: Vec<Field>) -> Result<()> {
+    /// A row that lacks a column reads it as null. So rows are rewritten only each time that many
+    /// columns double, to keep a leaf's nulls few.
+    pub fn add_columns(
+        self: &Arc<Self>,
+        id: TableId,
+        fields: Vec<Field>,
+        account: &Arc<Account>,
+    ) -> Result<()> {
+        let before = self.snapshot().table(id)?.definition.spec.columns.len();
+        let after = before + fields.len();
+        if after >= MANY_COLUMNS && after.ilog2() > before.ilog2() {
+            self.repack(id, (LEAF_BYTES / (8 * after)).max(1), account)?;
+        }
         let mut editor = self.edit();
         let added = fields.into_iter().map(|field| StoredColumn { field, serial: false });
         let table = editor.redefined(id, |spec| spec.columns.extend(added))?;
