@@ -37,7 +37,7 @@ const { only = everyWorkload(options.suite), engines, runs, json, rebuild, ...sh
 const workloads = only.map((name) => [name, workloadFor(name, shared)]);
 const results = [];
 for (const [name, workload] of workloads) {
-  const { rows, target, leftOut } = workload;
+  const { rows, target, mean, leftOut } = workload;
   const memory = shared.memory ?? workload.memory;
   const jobs = engines
     .filter((engine) => workload.engines.includes(parseEngine(engine).name))
@@ -45,7 +45,7 @@ for (const [name, workload] of workloads) {
   if (jobs.length === 0) continue;
   for (const job of jobs) await prepareInputs(workload, job, rebuild);
   const contenders = await race(name, workload, jobs);
-  results.push({ workload: name, rows, memory, target, leftOut, contenders });
+  results.push({ workload: name, rows, memory, target, mean, leftOut, contenders });
 }
 if (results.length === 0) throw new RangeError(`${engines} takes part in none of ${only}`);
 

@@ -23,8 +23,9 @@ export async function open({ database, data, threads }) {
     connection.run(`SET preserve_insertion_order = ${ordered}; ${sql}`);
   return {
     write(query, output) {
-      const copy = `COPY (${translate(query, scan)}) TO ${literal(output)} (FORMAT csv, HEADER)`;
-      return run(copy, { ordered: 'orderBy' in query });
+      const sql = query.written?.sql ?? translate(query, scan);
+      const copy = `COPY (${sql}) TO ${literal(output)} (FORMAT csv, HEADER)`;
+      return run(copy, { ordered: Boolean(query.orderBy || query.join?.inKeyOrder) });
     },
     load: (table) => run(`CREATE TABLE ${table.name} AS FROM ${csv(table)}`, { ordered: false }),
     close,
@@ -56,6 +57,7 @@ function translate({ from, where, join, group, select, orderBy, limit }, scan) {
     join && `JOIN ${scan(join.table)} ON ${join.left} = ${join.right}`,
     where && `WHERE ${where.column} > ${where.above}`,
     group && `GROUP BY ${group.by}`,
+    join?.inKeyOrder && `ORDER BY ${join.left}`,
     orderBy && `ORDER BY ${orderBy.map(sortKey)}`,
     limit && `LIMIT ${limit}`,
   ];

@@ -13,8 +13,9 @@ export async function open(job) {
   const scan = job.database ? stored : csv;
   return {
     async write(query, output) {
-      const [left, right] = await Promise.all(inputTables(query).map((table) => scan(table)));
-      await translate(query, left, right).writeCsv(output);
+      const tables = await Promise.all(inputTables(query).map((table) => scan(table)));
+      const rows = query.written?.spillway(tables, { count, desc }) ?? translate(query, ...tables);
+      await rows.writeCsv(output);
     },
     load: async (table) => (await stored(table)).insertMany(csv(table)),
     close: () => db.close(),
@@ -55,7 +56,10 @@ export function schemaOf({ columns }) {
 function translate({ where, join, group, select, orderBy, limit }, left, right) {
   let rows = left;
   if (where) rows = rows.where((row) => row[where.column].gt(where.above));
-  if (join) rows = rows.join(right, { on: { [join.left]: join.right } });
+  if (join) {
+    const algorithm = join.inKeyOrder && { using: 'sort-merge' };
+    rows = rows.join(right, { on: { [join.left]: join.right }, ...algorithm });
+  }
   if (group) {
     rows = rows
       .groupBy(...group.by)

@@ -56,12 +56,15 @@ export const MACHINE_OPTIONS = {
 };
 
 export const JOB_OPTIONS = {
-  suite: { help: 'orders or events; service work has only orders', default: 'orders' },
+  suite: {
+    help: 'orders or events; service work has only orders, and questions their own',
+    default: 'orders',
+  },
   rows: {
     help: 'rows in the main table; all else scales with it',
     parse: positiveInteger,
   },
-  memory: { help: "Spillway's budget (default: 64MiB, and 128MiB for service work)" },
+  memory: { help: "Spillway's budget (default: 64MiB; service work 128MiB, questions 256MiB)" },
   ...MACHINE_OPTIONS,
 };
 

@@ -7,7 +7,7 @@ import {
   formatStall,
   markdownTable,
 } from './markdown.js';
-import { summarize, verdict } from './statistics.js';
+import { geometricMean, summarize, verdict } from './statistics.js';
 
 /**
  * @typedef {object} Result
@@ -15,6 +15,7 @@ import { summarize, verdict } from './statistics.js';
  * @property {number} rows
  * @property {string} memory
  * @property {number} target
+ * @property {{ of: string, target: number }} [mean]
  * @property {Record<string, string>} [leftOut]
  * @property {{ engine: string, costs: import('./observe.js').Cost[] }[]} contenders
  */
@@ -33,7 +34,7 @@ export function report(results, { suite, engines, threads, runs }) {
   const versions = results.flatMap(({ contenders }) =>
     contenders.map(({ engine, costs }) => `${engine} ${costs[0].version}`),
   );
-  const ratios = summaries.flatMap(ratioRows);
+  const ratios = [...summaries, ...means(summaries)].flatMap(ratioRows);
   const paragraphs = [
     `Suite \`${suite}\`; threads: ${threads}; runs: ${runs}. Only Spillway has a memory limit.`,
     ratios.length > 0 && markdownTable(ratios),
@@ -43,6 +44,24 @@ export function report(results, { suite, engines, threads, runs }) {
     `${describeMachine()}; ${[...new Set(versions)].join(', ')}.`,
   ];
   return paragraphs.filter(Boolean).join('\n\n');
+}
+
+/** Each set of workloads as if it were one, whose times are the geometric means of theirs. */
+function means(summaries) {
+  const sets = new Map(summaries.flatMap(({ mean }) => (mean ? [[mean.of, mean.target]] : [])));
+  return [...sets].flatMap(([name, target]) => {
+    const members = summaries.filter(({ mean }) => mean?.of === name);
+    if (members.length < 2) return [];
+    const engines = members[0].engines.map(({ engine, times }, index) => {
+      const over = (read) => geometricMean(members.map((member) => read(member.engines[index])));
+      return {
+        engine,
+        seconds: over(({ seconds }) => seconds),
+        times: times.map((_, run) => over((summary) => summary.times[run])),
+      };
+    });
+    return [{ workload: `geometric mean of ${members.length} ${name}`, target, engines }];
+  });
 }
 
 /** One row, or none unless both Spillway and a peer ran. */

@@ -7,6 +7,8 @@ import { connect, readCsv } from '../engines/duckdb.js';
 import { outputColumns } from '../workloads/queries.js';
 
 const RELATIVE_TOLERANCE = 1e-9;
+/** For a correlation near zero, whose rounding error is not in proportion to it. */
+const ABSOLUTE_TOLERANCE = 1e-18;
 
 /** Throws unless all the CSV files hold the same result of `query`. */
 export async function assertSameAnswers(query, files) {
@@ -21,6 +23,7 @@ export async function assertSameAnswers(query, files) {
     const select = async (sql) => (await connection.runAndReadAll(sql)).getRowsJson();
     const load = async (table, path) => {
       await assertHeader(path, headerOf(columns));
+      if (query.join?.inKeyOrder) await assertAscending(select, path, columns, query.join.left);
       const [[rows]] = await select(
         `CREATE OR REPLACE TABLE ${table} AS FROM ${readCsv(path, columns)} ${order}`,
       );
@@ -51,8 +54,18 @@ export async function assertSameAnswers(query, files) {
 function differs({ name, inexact }) {
   const [found, expected] = [`found.${name}`, `expected.${name}`];
   const distinct = `${found} IS DISTINCT FROM ${expected}`;
-  const close = `abs(${found} - ${expected}) <= ${RELATIVE_TOLERANCE} * abs(${expected})`;
+  const tolerance = `${RELATIVE_TOLERANCE} * abs(${expected}) + ${ABSOLUTE_TOLERANCE}`;
+  // In DuckDB, NaN is above every number, so it would be a tolerance that anything meets.
+  const close = `isfinite(${expected}) AND abs(${found} - ${expected}) <= ${tolerance}`;
   return inexact ? `(${distinct} AND (${close}) IS NOT TRUE)` : distinct;
+}
+
+async function assertAscending(select, path, columns, key) {
+  const [descent] = await select(
+    `SELECT lag(${key}) OVER () AS previous, ${key} FROM ${readCsv(path, columns)}
+     QUALIFY ${key} < previous LIMIT 1`,
+  );
+  if (descent) throw new Error(`${path} has the ${key} ${descent[1]} after ${descent[0]}`);
 }
 
 async function assertHeader(path, expected) {

@@ -25,6 +25,10 @@ export function verdict(times, peerTimes, target) {
   ];
 }
 
+export function geometricMean(values) {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
 /** Benchmark's own sampling loops inside one process, so it is given the samples instead. */
 function benchmarkOf(times) {
   const benchmark = new Benchmark();

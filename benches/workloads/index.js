@@ -3,6 +3,7 @@
 import { choose } from '../harness/options.js';
 import { FILES } from './files.js';
 import { LIMITS } from './limits.js';
+import { QUESTIONS } from './questions.js';
 import { SERVICE, SINGLE_WRITES } from './service.js';
 import { TABLES } from './tables.js';
 
@@ -14,6 +15,8 @@ import { TABLES } from './tables.js';
  * @property {string[]} engines Those that take part.
  * @property {Record<string, string>} [leftOut] Peers that do not, each with the reason.
  * @property {number} [target] The ratio to aim for: the fastest peer's time over Spillway's.
+ * @property {{ of: string, target: number }} [mean] The set of workloads that it belongs to, and the
+ *   target for the geometric mean of their ratios.
  * @property {import('../data/table.js').Table[]} [files] The CSV files that it reads.
  * @property {import('../harness/databases.js').Recipe} [database] What it starts from.
  * @property {(job: Job) => Promise<Measurement>} measure
@@ -34,9 +37,9 @@ import { TABLES } from './tables.js';
 export const ENGINES = ['spillway', 'duckdb', 'polars', 'sqlite', 'lmdb'];
 
 /** The workloads that have peers and a target. Each is a function of `{ suite, rows }`. */
-export const FAMILIES = { files: FILES, tables: TABLES, service: SERVICE };
+export const FAMILIES = { files: FILES, tables: TABLES, questions: QUESTIONS, service: SERVICE };
 
-const WORKLOADS = { ...FILES, ...TABLES, ...SERVICE, ...SINGLE_WRITES, ...LIMITS };
+const WORKLOADS = { ...FILES, ...TABLES, ...QUESTIONS, ...SERVICE, ...SINGLE_WRITES, ...LIMITS };
 
 export const WORKLOAD_NAMES = Object.keys(WORKLOADS);
 

@@ -11,12 +11,25 @@ import { choose } from '../harness/options.js';
  * @typedef {object} Query
  * @property {import('../data/table.js').Table} from
  * @property {{ column: string, above: number }} [where]
- * @property {{ table: import('../data/table.js').Table, left: string, right: string }} [join] Inner.
+ * @property {Join} [join]
  * @property {{ by: string[], sum: string }} [group] Gives the keys, then `n` and `total`.
  * @property {string[]} [select]
  * @property {{ column: string, descending: boolean }[]} [orderBy] Nulls go last. The peers do not
  *   sort stably, so a query that is compared with them ends in a unique key.
  * @property {number} [limit]
+ * @property {Written} [written] Takes the place of the steps.
+ *
+ * @typedef {object} Join An inner join.
+ * @property {import('../data/table.js').Table} table
+ * @property {string} left
+ * @property {string} right
+ * @property {boolean} [inKeyOrder] Rows of one key may come in any order.
+ *
+ * @typedef {object} Written A query on stored tables that is spelled out for each engine.
+ * @property {import('../data/table.js').Column[]} columns Those of the result.
+ * @property {string} sql
+ * @property {(tables: object[], api: object) => object} spillway Gets the query's tables, and the
+ *   package's `count` and `desc`.
  */
 
 const asc = (column) => ({ column, descending: false });
@@ -32,6 +45,11 @@ const SUITES = {
         from,
         join: { table: customers(rows), left: 'customer', right: 'cid' },
         select: ['id', 'amount', 'name', 'country'],
+      },
+      merge: {
+        from,
+        join: { table: customers(rows), left: 'customer', right: 'cid', inKeyOrder: true },
+        select: ['customer', 'id', 'amount', 'name', 'country'],
       },
       group: { from, group: { by: ['customer', 'city'], sum: 'amount' } },
       filter: {
@@ -51,6 +69,11 @@ const SUITES = {
         from,
         join: { table: accounts(rows), left: 'account', right: 'account_id' },
         select: ['event_id', 'occurred_at', 'company', 'seats'],
+      },
+      merge: {
+        from,
+        join: { table: accounts(rows), left: 'account', right: 'account_id', inKeyOrder: true },
+        select: ['account', 'event_id', 'occurred_at', 'company', 'seats'],
       },
       group: { from, group: { by: ['account', 'path'], sum: 'bytes' } },
       filter: {
@@ -77,7 +100,8 @@ export function queryFor(name, size) {
 
 /** Every table of a suite, the main one first. */
 export function tablesOf(size) {
-  return [...new Set(Object.values(queriesOf(size)).flatMap(inputTables))];
+  const tables = Object.values(queriesOf(size)).flatMap(inputTables);
+  return [...new Map(tables.map((table) => [table.name, table])).values()];
 }
 
 export function inputTables({ from, join }) {
@@ -86,6 +110,7 @@ export function inputTables({ from, join }) {
 
 /** The result's columns. A sum of floats is `inexact`: it depends on the order of addition. */
 export function outputColumns(query) {
+  if (query.written) return query.written.columns;
   const inputs = inputTables(query).flatMap((table) => table.columns);
   const named = (name) => inputs.find((column) => column.name === name);
   if (!query.group) return query.select?.map(named) ?? inputs;

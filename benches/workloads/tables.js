@@ -16,6 +16,7 @@ export const TABLES = {
   'table-group': tableQuery('group', { target: 2 }),
   'table-filter': tableQuery('filter', { target: 1 }),
   'table-top': tableQuery('top', { target: 2 }),
+  'merge-join': tableQuery('merge', { target: 1 }),
 };
 
 function load(size) {
@@ -39,20 +40,21 @@ function load(size) {
 }
 
 function tableQuery(name, { target }) {
-  return (size) => {
-    const query = queryFor(name, size);
-    return {
-      ...bulk(query.from, PEERS),
-      target,
-      database: databaseOf(tablesOf(size)),
-      // Opening does not count: it would be much of the shortest query's time.
-      measure: (job) => withEngine(job, (engine) => observe(() => engine.write(query, job.output))),
-      compare: (jobs) =>
-        compareCsv(
-          query,
-          jobs.map(({ output }) => output),
-        ),
-    };
+  return (size) => ({ ...storedQuery(queryFor(name, size), tablesOf(size)), target });
+}
+
+/** A query on a database that holds `tables`. */
+export function storedQuery(query, tables) {
+  return {
+    ...bulk(query.from, PEERS),
+    database: databaseOf(tables),
+    // Opening does not count: it would be much of the shortest query's time.
+    measure: (job) => withEngine(job, (engine) => observe(() => engine.write(query, job.output))),
+    compare: (jobs) =>
+      compareCsv(
+        query,
+        jobs.map(({ output }) => output),
+      ),
   };
 }
 
