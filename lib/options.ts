@@ -74,6 +74,12 @@ export function integer(least = 0, most = Number.MAX_SAFE_INTEGER): Check<number
   };
 }
 
+export const fraction: Check<number> = (value, name) => {
+  if (typeof value !== 'number') throw wrongType(name, 'a number', value);
+  if (value >= 0 && value <= 1) return value;
+  throw outOfRange(name, 'from 0 to 1', value);
+};
+
 export function oneOf<const T extends string>(...choices: T[]): Check<T> {
   return (value, name) => {
     if (choices.includes(value as T)) return value as T;

@@ -35,7 +35,15 @@ export type Operation =
   /** The condition, then the two branches. */
   | 'when';
 
-export type Aggregate = 'count' | 'sum' | 'mean' | 'min' | 'max';
+export type Aggregate =
+  /** With no operand, it counts rows. */
+  | 'count'
+  | ('countDistinct' | 'sum' | 'mean' | 'min' | 'max' | 'variance' | 'stddev')
+  | ('first' | 'last' | 'list')
+  /** Two operands. */
+  | 'corr'
+  /** The value, then a literal from 0 to 1. */
+  | 'quantile';
 
 export type ExprNode =
   | { column: string }
@@ -43,8 +51,7 @@ export type ExprNode =
   | { call: [Operation, ExprNode[]] }
   | { in: [ExprNode, Literal[]] }
   | { cast: [ExprNode, TypeSpec] }
-  /** `count` with no operand counts rows. */
-  | { aggregate: [Aggregate, ExprNode | null] };
+  | { aggregate: [Aggregate, ExprNode[]] };
 
 export interface SortKey {
   column: string;

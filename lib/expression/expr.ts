@@ -203,24 +203,68 @@ export class Expr<K extends Kind = Kind, N extends T.Nulls = T.Nulls> implements
 
   /** The number of a group's values that are not null. */
   count(): Expr<'int', false> {
-    return aggregate('count', this);
+    return aggregate('count', [this]);
+  }
+
+  /** The number of a group's different values, null aside. */
+  countDistinct(): Expr<'int', false> {
+    return aggregate('countDistinct', [this]);
   }
 
   /** The sum of a group's values, or null if it has none. Likewise `mean`, `min` and `max`. */
   sum(this: T.NumberExpr): Expr<T.Widened<K>, N | 'empty'> {
-    return aggregate('sum', this);
+    return aggregate('sum', [this]);
   }
 
   mean(this: T.NumberExpr): Expr<'float', N | 'empty'> {
-    return aggregate('mean', this);
+    return aggregate('mean', [this]);
   }
 
   min(): Expr<K, N | 'empty'> {
-    return aggregate('min', this);
+    return aggregate('min', [this]);
   }
 
   max(): Expr<K, N | 'empty'> {
-    return aggregate('max', this);
+    return aggregate('max', [this]);
+  }
+
+  /** The sample variance, or null with fewer than two values. Likewise `stddev`. */
+  variance(this: T.NumberExpr): Expr<'float', true> {
+    return aggregate('variance', [this]);
+  }
+
+  stddev(this: T.NumberExpr): Expr<'float', true> {
+    return aggregate('stddev', [this]);
+  }
+
+  /** Pearson's correlation over the rows that have both values, or null if either never varies. */
+  corr(this: T.NumberExpr, other: T.NumberExpr): Expr<'float', true> {
+    return aggregate('corr', [this, other]);
+  }
+
+  /** The middle value, or halfway between the two in the middle. */
+  median(this: T.NumberExpr): Expr<'float', N | 'empty'> {
+    return aggregate('quantile', [this, 0.5]);
+  }
+
+  /** The value `fraction` of the way from the least to the greatest, interpolated. */
+  quantile(this: T.NumberExpr, fraction: number): Expr<'float', N | 'empty'> {
+    check.fraction(fraction, 'the argument of quantile');
+    return aggregate('quantile', [this, fraction]);
+  }
+
+  /** The first of a group's values that is not null, in input order. Likewise `last`. */
+  first(): Expr<K, N | 'empty'> {
+    return aggregate('first', [this]);
+  }
+
+  last(): Expr<K, N | 'empty'> {
+    return aggregate('last', [this]);
+  }
+
+  /** A group's values in input order, nulls included. */
+  list(): Expr<'unknown', false> {
+    return aggregate('list', [this]);
   }
 
   /** @internal JavaScript calls this for `r.a > 1`, `r.a + 1` and `${r.a}`. */
@@ -250,7 +294,7 @@ export function when<A extends T.Operand, B extends T.Operand>(
 export function count(): Expr<'int', false> {
   if (arguments.length > 0) throw new TypeError('count takes no argument; write r.a.count()');
   Trace.current?.builders.add('count');
-  return new Expr({ aggregate: ['count', null] });
+  return aggregate('count', []);
 }
 
 export function toExpr(operand: unknown, name: string): Expr {
@@ -297,8 +341,8 @@ function compare<N extends T.Nulls>(
 
 function aggregate<K extends Kind, N extends T.Nulls>(
   name: Aggregate,
-  operand: unknown,
+  operands: unknown[],
 ): Expr<K, N> {
-  const expr = toExpr(operand, `the operand of ${name}`);
-  return new Expr({ aggregate: [name, expr.node] }, [expr]);
+  const exprs = operands.map((operand) => toExpr(operand, `an operand of ${name}`));
+  return new Expr({ aggregate: [name, exprs.map(({ node }) => node)] }, exprs);
 }

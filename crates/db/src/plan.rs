@@ -142,7 +142,7 @@ pub enum Term<C = String> {
     Call(Operation, Vec<Self>),
     In(Box<Self>, Vec<Literal>),
     Cast(Box<Self>, Type),
-    Aggregate(Function, Option<Box<Self>>),
+    Aggregate(Function, Vec<Self>),
 }
 
 impl Plan {
@@ -171,18 +171,16 @@ impl Source {
 impl<C> Term<C> {
     pub fn map_columns<D>(&self, map: &impl Fn(&C) -> Result<D>) -> Result<Term<D>> {
         let boxed = |operand: &Self| operand.map_columns(map).map(Box::new);
+        let all = |operands: &[Self]| {
+            operands.iter().map(|operand| operand.map_columns(map)).collect::<Result<_>>()
+        };
         Ok(match self {
             Self::Column(column) => Term::Column(map(column)?),
             Self::Literal(literal) => Term::Literal(literal.clone()),
-            Self::Call(operation, operands) => Term::Call(
-                *operation,
-                operands.iter().map(|operand| operand.map_columns(map)).collect::<Result<_>>()?,
-            ),
+            Self::Call(operation, operands) => Term::Call(*operation, all(operands)?),
             Self::In(operand, literals) => Term::In(boxed(operand)?, literals.clone()),
             Self::Cast(operand, ty) => Term::Cast(boxed(operand)?, *ty),
-            Self::Aggregate(function, operand) => {
-                Term::Aggregate(*function, operand.as_deref().map(boxed).transpose()?)
-            }
+            Self::Aggregate(function, operands) => Term::Aggregate(*function, all(operands)?),
         })
     }
 
@@ -192,10 +190,8 @@ impl<C> Term<C> {
         std::iter::from_fn(move || {
             let part = pending.pop()?;
             match part {
-                Self::Call(_, operands) => pending.extend(operands),
-                Self::In(operand, _)
-                | Self::Cast(operand, _)
-                | Self::Aggregate(_, Some(operand)) => pending.push(operand),
+                Self::Call(_, operands) | Self::Aggregate(_, operands) => pending.extend(operands),
+                Self::In(operand, _) | Self::Cast(operand, _) => pending.push(operand),
                 _ => {}
             }
             Some(part)

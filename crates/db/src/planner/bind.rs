@@ -176,10 +176,11 @@ impl<'a> Binder<'a> {
         let mut folds = Folds::new(keys.len());
         for (column, term) in columns {
             let value = bind_with(term, &mut |leaf| match leaf {
-                Term::Aggregate(function, operand) => folds.apply(
-                    *function,
-                    operand.as_deref().map(|operand| self.scope.bind(operand)).transpose()?,
-                ),
+                Term::Aggregate(function, operands) => {
+                    let operands = operands.iter().map(|operand| self.scope.bind(operand));
+                    let position = || todo!("an int column that rises in input order");
+                    folds.apply(*function, operands.collect::<Result<_>>()?, position)
+                }
                 Term::Column(key) if groups.has(key.id) => Ok(groups.column(key)),
                 _ => Err(error!(
                     Type,

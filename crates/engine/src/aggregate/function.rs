@@ -10,7 +10,7 @@ use crate::expr::{Expr, Half, Operation};
 const MAX_WHOLE_PRECISION: u8 = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "camelCase")]
 pub enum Function {
     Count,
     Sum,
@@ -36,8 +36,14 @@ impl Folds {
     }
 
     /// The function's value, as an expression over the output of [`aggregate`](super::aggregate).
-    pub fn apply(&mut self, function: Function, operand: Option<Expr>) -> Result<Expr> {
-        let operand = operand.unwrap_or_else(|| Expr::int(1));
+    /// `position` gives an `int` that rises in input order, and is called only if that order matters.
+    pub fn apply(
+        &mut self,
+        function: Function,
+        operands: Vec<Expr>,
+        _position: impl FnOnce() -> Expr,
+    ) -> Result<Expr> {
+        let operand = operands.into_iter().next().unwrap_or_else(|| Expr::int(1));
         match function {
             Function::Count => self.count(operand),
             Function::Min => Ok(self.fold(Fold::Min, operand)),
