@@ -22,7 +22,7 @@ pub enum Values {
     Floats(Arc<Buffer<f64>>),
     /// Decimals, without their point.
     Wides(Arc<Buffer<i128>>),
-    /// Strings and bytes.
+    /// Strings, bytes, JSON and nested values.
     Texts(Texts),
 }
 
@@ -94,6 +94,14 @@ impl TextsBuilder {
         Ok(())
     }
 
+    /// Adds the value that `write` appends to the data.
+    #[inline]
+    pub fn push_by(&mut self, write: impl FnOnce(&mut Buffer<u8>) -> Result<()>) -> Result<()> {
+        let start = self.data.len();
+        write(&mut self.data)?;
+        self.spans.push(Span::new(start, self.data.len() - start))
+    }
+
     pub fn push(&mut self, value: &[u8]) -> Result<()> {
         self.spans.push(Span::new(self.data.len(), value.len()))?;
         self.data.extend(value)
@@ -163,7 +171,7 @@ impl Column {
         let values: Values = match ty {
             Type::Float32 | Type::Float => Buffer::filled(0f64, rows)?.into(),
             Type::Decimal { .. } => Buffer::filled(0i128, rows)?.into(),
-            Type::String | Type::Bytes => {
+            _ if ty.is_text() => {
                 let data = Arc::new(Buffer::with_capacity(0)?);
                 Texts::new(Buffer::filled(Span::default(), rows)?, data).into()
             }

@@ -47,13 +47,16 @@ struct Detail {
     row: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     column: Option<String>,
+    /// The way to the fault inside a nested value, as JavaScript would write it.
+    #[serde(skip)]
+    path: String,
 }
 
 impl Error {
     #[cold]
     pub fn new(code: Code, cause: impl Into<String>) -> Self {
-        let cause = cause.into();
-        Self(Box::new(Detail { code, cause, file: None, line: None, row: None, column: None }))
+        let (file, line, row, column, path) = Default::default();
+        Self(Box::new(Detail { code, cause: cause.into(), file, line, row, column, path }))
     }
 
     #[cold]
@@ -84,16 +87,33 @@ impl Error {
         self.0.column = Some(column.to_owned());
         self
     }
+
+    /// Puts a step at the start of the path.
+    #[cold]
+    pub fn in_item(mut self, index: usize) -> Self {
+        self.0.path.insert_str(0, &format!("[{index}]"));
+        self
+    }
+
+    #[cold]
+    pub fn in_field(mut self, name: &str) -> Self {
+        let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        let step = if is_word { format!(".{name}") } else { format!("[{name:?}]") };
+        self.0.path.insert_str(0, &step);
+        self
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Detail { cause, file, line, row, column, .. } = &*self.0;
+        let Detail { cause, file, line, row, column, path, .. } = &*self.0;
         let place = [
             file.clone(),
             line.map(|line| format!("line {line}")),
             row.map(|row| format!("row {row}")),
             column.as_ref().map(|column| format!("column {column:?}")),
+            (!path.is_empty()).then(|| format!("at {path}")),
         ];
         let place: Vec<_> = place.into_iter().flatten().collect();
         if place.is_empty() {

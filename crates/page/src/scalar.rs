@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use crate::nested::{Dialect, Printer};
 use crate::record::key::float_rank;
-use crate::text::{MAX_SCALAR_LEN, Scalars, excerpt};
+use crate::text::{MAX_SCALAR_LEN, Scalars, excerpt, shortened};
 use crate::{Buffer, Column, Result, TextsBuilder, Type, Values};
 
 /// A value in one of the four layouts of [`Values`].
@@ -49,21 +50,35 @@ impl<'a> Cell<'a> {
 
     /// The value's text, which is in `room` unless it is text already.
     pub fn spell(self, ty: Type, room: &'a mut [u8; MAX_SCALAR_LEN]) -> &'a [u8] {
-        let len = match self {
-            Self::Text(text) => return text,
-            Self::Null => 0,
+        if let Self::Text(text) = self {
+            return text;
+        }
+        let len = self.put_number(ty, room);
+        &room[..len]
+    }
+
+    /// Spells a value that is not text at the start of `room`, and returns the length.
+    #[inline(always)]
+    pub(crate) fn put_number(self, ty: Type, room: &mut [u8]) -> usize {
+        match self {
+            Self::Text(_) | Self::Null => 0,
             Self::Int(value) => Scalars::of_ints(&[value], ty).put(room, 0),
             Self::Float(value) => Scalars::of_floats(&[value], ty).put(room, 0),
             Self::Wide(value) => {
                 Scalars::Decimals(&[value], ty.exact_scale().unwrap_or(0)).put(room, 0)
             }
-        };
-        &room[..len]
+        }
     }
 
     /// The value as an error message shows it.
     pub fn show(self, ty: Type) -> String {
         match self {
+            Self::Text(value) if ty.is_nested() => {
+                let mut json = Buffer::default();
+                let printed = Printer::new(Dialect::Plain).print(&mut json, value, ty);
+                printed.map_or_else(|_| "a value".into(), |()| shortened(&json))
+            }
+            Self::Text(json) if ty == Type::Json => shortened(json),
             Self::Text(text) => excerpt(text),
             Self::Null => "null".into(),
             _ => String::from_utf8_lossy(self.spell(ty, &mut [0; MAX_SCALAR_LEN])).into(),
@@ -132,9 +147,7 @@ impl ColumnBuilder {
         let values = match ty {
             Type::Float32 | Type::Float => Growing::Floats(Buffer::with_capacity(rows)?),
             Type::Decimal { .. } => Growing::Wides(Buffer::with_capacity(rows)?),
-            Type::String | Type::Bytes => {
-                Growing::Texts(TextsBuilder::with_capacity(rows, 24 * rows)?)
-            }
+            _ if ty.is_text() => Growing::Texts(TextsBuilder::with_capacity(rows, 24 * rows)?),
             _ => Growing::Ints(Buffer::with_capacity(rows)?),
         };
         Ok(Self { values, nulls: Buffer::with_capacity(rows)? })

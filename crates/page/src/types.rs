@@ -4,13 +4,15 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Parts;
+
 /// The largest integer that a JavaScript number holds exactly.
 pub const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
 
 /// The most digits that a decimal may have: what fits in 128 bits.
 pub const MAX_PRECISION: u8 = 38;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Type {
     /// The type of `null` itself, and of a column that held nothing else. It fits any other.
@@ -33,9 +35,25 @@ pub enum Type {
     Timestamp {
         unit: TimeUnit,
     },
+    /// Valid JSON, with no white space between its tokens. It is never just `null`.
+    Json,
+    /// The one part is the element.
+    List {
+        parts: Parts,
+    },
+    Tuple {
+        parts: Parts,
+    },
+    Struct {
+        parts: Parts,
+    },
+    /// The parts are the key and the value.
+    Map {
+        parts: Parts,
+    },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TimeUnit {
     Ms,
@@ -43,12 +61,19 @@ pub enum TimeUnit {
     Ns,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     #[serde(rename = "type")]
     pub ty: Type,
     pub nullable: bool,
+}
+
+impl Field {
+    /// A part of a list, a tuple or a map.
+    pub fn unnamed(ty: Type, nullable: bool) -> Self {
+        Self { name: String::new(), ty, nullable }
+    }
 }
 
 impl Type {
@@ -57,6 +82,82 @@ impl Type {
     /// The widest decimal of a scale.
     pub const fn decimal(scale: u8) -> Self {
         Self::Decimal { precision: MAX_PRECISION, scale }
+    }
+
+    pub fn list(element: Self, nullable: bool) -> Self {
+        Self::List { parts: Parts::new(vec![Field::unnamed(element, nullable)]) }
+    }
+
+    /// Each part has a type, and may be nullable.
+    pub fn tuple(parts: &[(Self, bool)]) -> Self {
+        let fields = parts.iter().map(|&(ty, nullable)| Field::unnamed(ty, nullable));
+        Self::Tuple { parts: Parts::new(fields.collect()) }
+    }
+
+    /// A scalar has none.
+    #[inline]
+    pub fn parts(self) -> &'static [Field] {
+        match self {
+            Self::List { parts }
+            | Self::Tuple { parts }
+            | Self::Struct { parts }
+            | Self::Map { parts } => parts.fields(),
+            _ => &[],
+        }
+    }
+
+    /// The part that a value's element number `index` is of.
+    #[inline]
+    pub fn part(self, index: usize) -> Option<&'static Field> {
+        self.parts().get(match self {
+            Self::List { .. } => 0,
+            Self::Map { .. } => index % 2,
+            _ => index,
+        })
+    }
+
+    /// A nested type of this kind, with other parts.
+    pub fn with_parts(self, fields: Vec<Field>) -> Self {
+        match self {
+            Self::List { .. } => Self::List { parts: Parts::new(fields) },
+            Self::Tuple { .. } => Self::Tuple { parts: Parts::new(fields) },
+            Self::Struct { .. } => Self::Struct { parts: Parts::new(fields) },
+            Self::Map { .. } => Self::Map { parts: Parts::new(fields) },
+            scalar => scalar,
+        }
+    }
+
+    #[inline]
+    pub fn is_nested(self) -> bool {
+        matches!(
+            self,
+            Self::List { .. } | Self::Tuple { .. } | Self::Struct { .. } | Self::Map { .. }
+        )
+    }
+
+    /// Whether its values are stored as [`Texts`](crate::Texts).
+    #[inline]
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::String | Self::Bytes | Self::Json) || self.is_nested()
+    }
+
+    /// Whether records can have its values as keys. Those of other types must first be put in
+    /// their [key form](crate::nested::KeyForms).
+    #[inline]
+    pub fn is_own_key(self) -> bool {
+        match self {
+            Self::Json | Self::Map { .. } => false,
+            Self::List { parts } | Self::Tuple { parts } | Self::Struct { parts } => {
+                parts.are_own_keys()
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether its stored values are in order, but for the signs of zeros inside them.
+    pub fn is_stored_in_order(self) -> bool {
+        !matches!(self, Self::Json | Self::Map { .. })
+            && self.parts().iter().all(|part| part.ty.is_stored_in_order())
     }
 
     pub fn is_integer(self) -> bool {
@@ -84,6 +185,7 @@ impl Type {
     }
 
     /// The least and greatest stored value of a type that is stored as an integer.
+    #[inline]
     pub fn range(self) -> (i128, i128) {
         // A JavaScript `Date` reaches this many days either side of 1970.
         const DAYS: i128 = 100_000_000;
@@ -126,7 +228,19 @@ impl fmt::Display for Type {
             Self::TIMESTAMP => f.write_str("timestamp"),
             Self::Timestamp { unit: TimeUnit::Us } => f.write_str("timestamp('us')"),
             Self::Timestamp { unit: TimeUnit::Ns } => f.write_str("timestamp('ns')"),
+            Self::List { parts } => write!(f, "list({})", listed(&parts, false)),
+            Self::Tuple { parts } => write!(f, "tuple({})", listed(&parts, false)),
+            Self::Struct { parts } => write!(f, "struct({})", listed(&parts, true)),
+            Self::Map { parts } => write!(f, "map({})", listed(&parts, false)),
             plain => f.write_str(&format!("{plain:?}").to_lowercase()),
         }
     }
+}
+
+fn listed(parts: &[Field], with_names: bool) -> String {
+    let shown = |Field { name, ty, nullable }: &Field| {
+        let label = if with_names { format!("{name}: ") } else { String::new() };
+        format!("{label}{ty}{}", if *nullable && *ty != Type::Null { " or null" } else { "" })
+    };
+    parts.iter().map(shown).collect::<Vec<_>>().join(", ")
 }

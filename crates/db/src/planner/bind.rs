@@ -1,7 +1,7 @@
 //! The third pass: types are checked, and ids become positions.
 
 use spillway_engine::aggregate::Folds;
-use spillway_engine::expr::{Expr, comparable_keys};
+use spillway_engine::expr::{Expr, common_type, comparable_keys};
 use spillway_engine::join::{JoinKind, JoinSide};
 use spillway_page::record::{KeyPart, Layout};
 use spillway_page::{Field, Result, Type, error};
@@ -54,7 +54,8 @@ pub fn bind(query: &Query, sources: &[Readable]) -> Result<(Physical, Vec<Field>
 fn stored_as(value: Expr, Field { name, ty, .. }: &Field) -> Result<Expr> {
     let from = value.ty;
     let is_alike = (from.is_number() && ty.is_number())
-        || (from.is_time() && matches!(ty, Type::Timestamp { .. }));
+        || (from.is_time() && matches!(ty, Type::Timestamp { .. }))
+        || (ty.is_nested() && common_type(from, *ty).is_some());
     if from == *ty || from == Type::Null || is_alike {
         return value.cast(*ty);
     }

@@ -3,7 +3,8 @@
 
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-use spillway_engine::expr::{Literal, Operation};
+use spillway_engine::expr::{Expr, Literal, Operation};
+use spillway_page::nested::sign_zeros;
 use spillway_page::text::parse_value;
 use spillway_page::{MAX_SAFE_INTEGER, TimeUnit, Type, Value};
 use spillway_store::read::{Interval, Restriction, any_of};
@@ -107,6 +108,10 @@ fn nearest(literal: &Literal, ty: Type) -> Option<[Value; 2]> {
             let (day, rest) =
                 (ms.div_euclid(TimeUnit::Ms.per_day()), ms.rem_euclid(TimeUnit::Ms.per_day()));
             Some([day, day + i64::from(rest > 0)].map(Value::Int))
+        }
+        (Literal::Composite(..), _) if ty.is_nested() && ty.is_stored_in_order() => {
+            let value = Expr::nested_bytes(literal, ty)?;
+            Some([-0.0, 0.0].map(|zero| Value::Text(sign_zeros(&value, zero))))
         }
         _ => None,
     }

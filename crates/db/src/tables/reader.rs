@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use spillway_formats::Encoder;
 use spillway_formats::frames::{FrameEncoder, RowFrame};
+use spillway_page::nested::{parse_facade_value, sign_zeros};
 use spillway_page::record::key;
-use spillway_page::text::parse_value;
-use spillway_page::{Cell, Field, Result, Type, error};
+use spillway_page::{Cell, Field, Result, Type, Value, error};
 use spillway_store::{Definition, Table, TableId};
 
 use super::Clerk;
@@ -67,9 +67,13 @@ impl Reader {
                 key::append(bytes, Cell::Text(text), ty)
             }
             KeyValue::Text(text) => {
-                let value =
-                    parse_value(text, ty).map_err(|cause| error!(Type, "in a key: {cause}"))?;
-                key::append(bytes, value.cell(), ty);
+                let value = parse_facade_value(text, ty);
+                match value.map_err(|cause| error!(Type, "in a key: {cause}"))? {
+                    Value::Text(nested) if !ty.is_own_key() => {
+                        key::append(bytes, Cell::Text(&sign_zeros(&nested, 0.0)), ty)
+                    }
+                    value => key::append(bytes, value.cell(), ty),
+                }
             }
         }
         Ok(())
@@ -86,7 +90,7 @@ impl Reader {
         if !lookup.was_cached {
             self.clerk.note_miss(self.table);
         }
-        Ok(if lookup.exists { frame.finish() } else { 0 })
+        if lookup.exists { frame.finish() } else { Ok(0) }
     }
 
     pub fn count(&self, prefix: &[u8], in_transaction: bool) -> Result<u64> {

@@ -39,7 +39,7 @@ impl States {
         let values = match ty {
             Type::Float32 | Type::Float => Running::Floats(Buffer::with_capacity(groups)?),
             Type::Decimal { .. } => Running::Wides(Buffer::with_capacity(groups)?),
-            Type::String | Type::Bytes => Running::Texts(TextStates {
+            _ if ty.is_text() => Running::Texts(TextStates {
                 spans: Buffer::with_capacity(groups)?,
                 data: Buffer::with_capacity(0)?,
             }),

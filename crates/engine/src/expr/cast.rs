@@ -7,6 +7,7 @@ use spillway_page::{Column, Error, Result, Type, error};
 use super::Expr;
 use super::exact::{from_float, nearest_float, rescale};
 use super::kernel::{collect, collect_checked, collect_exact, show, with_exact};
+use super::nested::{self, is_composite};
 
 /// Casts the value of `operand`.
 pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
@@ -15,6 +16,9 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
     match (from, to) {
         (Type::Null, _) => Column::all_null(to, column.rows()),
         (Type::String, _) => from_text(column, operand, to),
+        _ if is_composite(from) || is_composite(to) => {
+            nested::cast(column, from, to).map_err(|error| error.in_column(&operand.subject()))
+        }
         (_, Type::String) => format_column(column, from),
         (Type::Boolean | Type::Int32, Type::Int)
         | (Type::Int32 | Type::Int, Type::BigInt)

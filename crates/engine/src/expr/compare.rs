@@ -111,7 +111,7 @@ impl ValueSet {
         };
         let nulls = column.nulls.clone();
         let found = match ty {
-            Type::String | Type::Bytes => collect(column.texts().iter().map(has_text), nulls)?,
+            _ if ty.is_text() => collect(column.texts().iter().map(has_text), nulls)?,
             _ if ty.is_float() => collect(
                 column.floats().iter().map(|&value| has_number(float_rank(value).into())),
                 nulls,

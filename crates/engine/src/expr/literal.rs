@@ -4,14 +4,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use spillway_page::nested::parse_facade_value;
 use spillway_page::text::time::{Instant, parse_date};
 use spillway_page::text::{excerpt, number};
 use spillway_page::{
-    Buffer, Column, MAX_PRECISION, MAX_SAFE_INTEGER, Result, Span, Texts, TimeUnit, Type, Values,
-    error,
+    Buffer, Cell, Column, MAX_PRECISION, MAX_SAFE_INTEGER, Result, Span, Texts, TimeUnit, Type,
+    Values, error,
 };
 
 use super::exact::from_float;
+use super::nested::is_composite;
 use super::{Expr, Kind};
 
 /// A JavaScript value. Numbers come as text, since JSON has no NaN, infinity or -0.
@@ -26,6 +28,8 @@ pub enum Literal {
     Bytes(Vec<u8>),
     /// A `Date`, in milliseconds.
     Time(i64),
+    /// A nested value or JSON, as it would stand in a frame.
+    Composite(String, Type),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +39,18 @@ pub enum Constant {
     Float(f64),
     Wide(i128),
     Text(Vec<u8>),
+}
+
+impl From<Cell<'_>> for Constant {
+    fn from(cell: Cell) -> Self {
+        match cell {
+            Cell::Null => Self::Null,
+            Cell::Int(value) => Self::Int(value),
+            Cell::Float(value) => Self::Float(value),
+            Cell::Wide(value) => Self::Wide(value),
+            Cell::Text(text) => Self::Text(text.to_vec()),
+        }
+    }
 }
 
 impl Constant {
@@ -101,7 +117,18 @@ impl Expr {
             }
             Literal::Bytes(bytes) => Self::constant(Constant::Text(bytes.clone()), Type::Bytes),
             Literal::Time(ms) => Self::constant(Constant::Int(*ms), Type::TIMESTAMP),
+            Literal::Composite(text, ty) => {
+                Self::constant(parse_facade_value(text.as_bytes(), *ty)?.cell().into(), *ty)
+            }
         })
+    }
+
+    /// The stored bytes of the nested value of `ty` that a literal means, if it means one.
+    pub fn nested_bytes(literal: &Literal, ty: Type) -> Option<Vec<u8>> {
+        match Self::literal(literal).ok()?.read_as(ty)?.kind {
+            Kind::Constant(Constant::Text(bytes)) => Some(bytes),
+            _ => None,
+        }
     }
 
     pub(super) fn as_constant(&self) -> Option<&Constant> {
@@ -121,6 +148,7 @@ impl Expr {
             (Some(&Constant::Float(value)), _, Type::BigInt) => bigint(value),
             (Some(Constant::Text(text)), Type::String, Type::Decimal { .. }) => decimal(text),
             (Some(Constant::Text(text)), Type::String, _) if other.is_time() => time(text),
+            _ if is_composite(other) => self.read_as(other),
             _ => None,
         };
         adapted.unwrap_or(self)

@@ -12,6 +12,7 @@ mod halves;
 mod kernel;
 mod literal;
 mod logic;
+mod nested;
 mod rounding;
 mod select;
 mod typing;
@@ -19,7 +20,7 @@ mod typing;
 use std::fmt;
 
 use serde::Deserialize;
-use spillway_page::{Batch, Buffer, Column, Result, Type};
+use spillway_page::{Batch, Buffer, Cell, Column, Result, Type};
 
 use compare::ValueSet;
 pub use fault::first_fault;
@@ -56,6 +57,11 @@ pub enum Operation {
     Round,
     Floor,
     Ceil,
+    Field,
+    At,
+    Get,
+    Length,
+    Includes,
 }
 
 impl Operation {
@@ -110,6 +116,7 @@ enum Kind {
     /// Joins two halves of a decimal of this scale into the nearest float.
     NearWhole(u8),
     In(ValueSet),
+    Nested(nested::Nested),
 }
 
 impl Expr {
@@ -164,7 +171,7 @@ impl Expr {
 
     /// How many of those columns copy text, which their operands may only have pointed to.
     pub(crate) fn text_copies(&self) -> usize {
-        let is_text = |node: &Self| matches!(node.ty, Type::String | Type::Bytes);
+        let is_text = |node: &Self| node.ty.is_text();
         self.count(|node| is_text(node) && node.operands.iter().any(is_text))
     }
 
@@ -178,7 +185,7 @@ impl Expr {
     fn can_fail(&self) -> bool {
         let fails_itself = match self.kind {
             Kind::Call(operation) => operation.can_fail() && !self.ty.is_float(),
-            Kind::Cast => self.operands[0].ty == Type::String || self.ty != Type::Float,
+            Kind::Cast => self.operands[0].ty.is_text() || self.ty != Type::Float,
             Kind::Unrounded | Kind::Whole => true,
             _ => false,
         };
@@ -210,6 +217,7 @@ impl Expr {
             Kind::Whole => halves::join(&operand(0)?, &operand(1)?, self),
             Kind::NearWhole(scale) => halves::join_as_floats(&operand(0)?, &operand(1)?, *scale),
             Kind::In(set) => set.contains(operand(0)?, self.operands[0].ty),
+            Kind::Nested(step) => step.evaluate(self, batch),
             Kind::Call(operation) => match operation {
                 Eq | Ne | Lt | Lte | Gt | Gte => {
                     compare::compare(*operation, &operand(0)?, &operand(1)?, types())
@@ -225,6 +233,7 @@ impl Expr {
                 }
                 Sqrt | Abs => arithmetic::unary(*operation, &operand(0)?, self),
                 Round | Floor | Ceil => rounding::round(*operation, &operand(0)?, self),
+                Field | At | Get | Length | Includes => unreachable!("it has a kind of its own"),
             },
         }
     }
@@ -245,6 +254,9 @@ impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.kind, self.subject()) {
             (Kind::Column { name, .. }, _) => write!(f, "column {name:?} ({})", self.ty),
+            (Kind::Constant(Constant::Text(value)), _) => {
+                write!(f, "{} ({})", Cell::Text(value).show(self.ty), self.ty)
+            }
             (Kind::Constant(constant), _) => write!(f, "{constant} ({})", self.ty),
             (_, subject) if subject.is_empty() => write!(f, "an expression ({})", self.ty),
             (_, subject) => write!(f, "an expression of {subject:?} ({})", self.ty),

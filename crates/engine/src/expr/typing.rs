@@ -5,6 +5,7 @@ use spillway_page::{MAX_PRECISION, Result, TimeUnit, Type, error};
 use super::compare::ValueSet;
 use super::exact::outdoes_floats;
 use super::literal::Constant;
+use super::nested::{self, is_composite};
 use super::{Expr, Kind, Operation};
 
 /// The type that holds the values of both, if there is one.
@@ -17,6 +18,7 @@ pub fn common_type(a: Type, b: Type) -> Option<Type> {
         (Type::Timestamp { unit: a }, Type::Timestamp { unit: b }) => {
             Type::Timestamp { unit: a.max(b) }
         }
+        _ if a.is_nested() => nested::common_type(a, b)?,
         _ if a.is_integer() && b.is_integer() => widened(if a == Type::BigInt { a } else { b }),
         _ if !a.is_number() || !b.is_number() => return None,
         _ => a
@@ -66,6 +68,10 @@ fn widen_all(operands: Vec<Expr>, ty: Type) -> Result<Vec<Expr>> {
     operands.into_iter().map(widen).collect()
 }
 
+fn key_forms(operands: Vec<Expr>, common: Type) -> Result<Vec<Expr>> {
+    operands.into_iter().map(|operand| operand.key_form_in(common)).collect()
+}
+
 fn require_numbers(operation: Operation, operands: &[Expr]) -> Result<()> {
     match operands.iter().find(|operand| !operand.ty.is_number() && operand.ty != Type::Null) {
         Some(wrong) => Err(error!(Type, "{operation} needs numbers, not {wrong}")),
@@ -78,6 +84,7 @@ impl Expr {
         use Operation::*;
         let (kind, name) = (Kind::Call(operation), &operation.to_string());
         Ok(match operation {
+            Field | At | Get | Length | Includes => Self::nested_call(operation, operands)?,
             Eq | Ne | Lt | Lte | Gt | Gte => {
                 Self::over(kind, Type::Boolean, comparable(name, operands)?)
             }
@@ -150,6 +157,9 @@ impl Expr {
         let guide = self.ty;
         let values = values.into_iter().map(|value| value.rounded_to(guide));
         let (mut values, common) = adapt("in", std::iter::once(self).chain(values).collect())?;
+        if is_composite(common) {
+            values = key_forms(values, common)?;
+        }
         let subject = values.remove(0);
         let subject = if subject.ty == Type::Null { subject.cast(common)? } else { subject };
         let set = ValueSet::new(&values, subject.ty);
@@ -161,6 +171,8 @@ impl Expr {
         let (from, is_numeric) = (self.ty, |ty: Type| ty.is_number() || ty == Type::Boolean);
         let is_count_of_time = |ty: Type| ty.is_time() || ty.is_integer();
         let is_possible = matches!((from, to), (Type::Null | Type::String, _) | (_, Type::String))
+            || [from, to].contains(&Type::Json)
+            || (from.is_nested() && to.is_nested())
             || (is_numeric(from) && is_numeric(to))
             || (is_count_of_time(from) && is_count_of_time(to));
         match self {
@@ -176,6 +188,9 @@ fn comparable(name: &str, operands: Vec<Expr>) -> Result<Vec<Expr>> {
     let operands =
         operands.into_iter().zip(others).map(|(operand, other)| operand.rounded_to(other));
     let (operands, common) = adapt(name, operands.collect())?;
+    if is_composite(common) {
+        return key_forms(operands, common);
+    }
     // The others are compared as they are, since a cast could round them or overflow.
     let casts_safely = |ty| ty == Type::Null || (common.is_float() && !outdoes_floats(ty));
     operands
@@ -193,6 +208,9 @@ pub fn comparable_keys(left: Expr, right: Expr) -> Result<(Expr, Expr)> {
             return Err(error!(Type, "join cannot match {left} with {right}; cast one of them"));
         }
         Some(_) if types.iter().all(|ty| ty.is_integer()) => return Ok((left, right)),
+        Some(common) if is_composite(common) => {
+            return Ok((left.key_form_in(common)?, right.key_form_in(common)?));
+        }
         Some(Type::Float) => {
             types.into_iter().find(|&ty| outdoes_floats(ty)).unwrap_or(Type::Float)
         }

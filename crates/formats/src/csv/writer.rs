@@ -114,7 +114,7 @@ impl Encoder for CsvEncoder {
     fn encode(&self, mut batch: Batch) -> Result<Buffer<u8>> {
         let mut types: Vec<_> = self.fields.iter().map(|field| field.ty).collect();
         for (column, ty) in batch.columns.iter_mut().zip(&mut types) {
-            if *ty == Type::Bytes || self.scalars_may_clash {
+            if ty.is_text() || self.scalars_may_clash {
                 *column = format_column(column, std::mem::replace(ty, Type::String))?;
             }
         }

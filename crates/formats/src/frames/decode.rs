@@ -1,10 +1,11 @@
-//! Frames into batches. The facade has checked all values but those that cross as text.
+//! Frames into batches. The facade has checked all values but those that are parsed here.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use spillway_engine::Sizes;
+use spillway_page::nested::{self, Dialect};
 use spillway_page::text::{Misfit, parse_column};
 use spillway_page::{
     Batch, Buffer, Column, Field, Result, Span, Texts, TextsBuilder, Type, Values, error,
@@ -58,10 +59,14 @@ impl<'a> FrameView<'a> {
 /// Finishes what [`FrameView::decode`] gave.
 pub fn parse_texts(mut batch: Batch, fields: &[Field]) -> Result<Result<Batch, Misfit>> {
     for (column, Field { name, ty, .. }) in batch.columns.iter_mut().zip(fields) {
-        if !crosses_as_text(*ty) || matches!(ty, Type::String | Type::Bytes) {
+        if !crosses_as_text(*ty) || matches!(ty, Type::String | Type::Bytes | Type::Json) {
             continue;
         }
-        let parsed = parse_column(column, *ty)?.and_then(|parsed| {
+        let parsed = match ty.is_nested() {
+            true => nested::parse_column(column, *ty, Dialect::Facade)?,
+            false => parse_column(column, *ty)?,
+        };
+        let parsed = parsed.and_then(|parsed| {
             let is_blank =
                 |&row: &usize| parsed.null_flags().at(row) && !column.null_flags().at(row);
             match parsed.first_null().and_then(|first| (first..parsed.rows()).find(is_blank)) {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
+use spillway_page::nested::{self, Dialect};
 use spillway_page::text::format_column;
 use spillway_page::{Batch, Buffer, Column, Field, Result, Span, Type, Values, padded};
 
@@ -21,7 +22,9 @@ pub struct FrameEncoder {
 impl Encoder for FrameEncoder {
     fn encode(&self, mut batch: Batch) -> Result<Buffer<u8>> {
         for (column, field) in batch.columns.iter_mut().zip(&self.fields) {
-            if crosses_as_text(field.ty) && field.ty != Type::Bytes {
+            if field.ty.is_nested() {
+                *column = nested::format_column(column, field.ty, Dialect::Facade)?;
+            } else if crosses_as_text(field.ty) && field.ty != Type::Bytes {
                 *column = format_column(column, field.ty)?;
             }
         }

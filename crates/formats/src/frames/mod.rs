@@ -23,12 +23,11 @@ const UTF8: u32 = 2;
 
 /// Whether values of a type cross as text or bytes, rather than as eight bytes each.
 fn crosses_as_text(ty: Type) -> bool {
-    matches!(
-        ty,
-        Type::String
-            | Type::Bytes
-            | Type::Decimal { .. }
-            | Type::Date
-            | Type::Timestamp { unit: TimeUnit::Us | TimeUnit::Ns }
-    )
+    ty.is_text()
+        || matches!(
+            ty,
+            Type::Decimal { .. }
+                | Type::Date
+                | Type::Timestamp { unit: TimeUnit::Us | TimeUnit::Ns }
+        )
 }

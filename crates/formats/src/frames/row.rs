@@ -1,7 +1,8 @@
 //! A frame of one row, written straight from its cells.
 
+use spillway_page::nested::{Dialect, Printer};
 use spillway_page::text::MAX_SCALAR_LEN;
-use spillway_page::{Cell, Field, Type};
+use spillway_page::{Buffer, Cell, Error, Field, Result, Type};
 
 use super::{ALIGNMENT, BYTES, UTF8, crosses_as_text};
 
@@ -9,11 +10,12 @@ use super::{ALIGNMENT, BYTES, UTF8, crosses_as_text};
 pub struct RowFrame<'a> {
     out: &'a mut [u8],
     len: usize,
+    fault: Option<Error>,
 }
 
 impl<'a> RowFrame<'a> {
     pub fn new(out: &'a mut [u8]) -> Self {
-        Self { out, len: ALIGNMENT }
+        Self { out, len: ALIGNMENT, fault: None }
     }
 
     #[inline(always)]
@@ -22,6 +24,7 @@ impl<'a> RowFrame<'a> {
             self.put_word(cell.is_null().into());
         }
         match cell {
+            Cell::Text(value) if field.ty.is_nested() => self.put_nested(value, field.ty),
             Cell::Text(text) => self.put_text(text, field.ty == Type::Bytes),
             _ if crosses_as_text(field.ty) => {
                 self.put_text(cell.spell(field.ty, &mut [0; MAX_SCALAR_LEN]), true)
@@ -30,6 +33,17 @@ impl<'a> RowFrame<'a> {
             Cell::Int(value) => self.put_word((value as f64).to_bits()),
             Cell::Float(value) => self.put_word(value.to_bits()),
             _ => self.put_word(0),
+        }
+    }
+
+    #[inline(never)]
+    fn put_nested(&mut self, value: &[u8], ty: Type) {
+        let printed = Buffer::with_capacity(2 * value.len()).and_then(|mut json| {
+            Printer::new(Dialect::Facade).print(&mut json, value, ty).map(|()| json)
+        });
+        match printed {
+            Ok(json) => self.put_text(&json, false),
+            Err(error) => self.fault = Some(error),
         }
     }
 
@@ -56,9 +70,9 @@ impl<'a> RowFrame<'a> {
 
     /// Returns the frame's length.
     #[inline]
-    pub fn finish(mut self) -> usize {
+    pub fn finish(mut self) -> Result<usize> {
         let len = std::mem::take(&mut self.len);
         self.put_word(len as u64 | 1 << 32);
-        len
+        self.fault.map_or(Ok(len), Err)
     }
 }

@@ -38,7 +38,7 @@ impl Cursors<'_> {
             Type::Decimal { .. } => {
                 self.read(|bytes, at| key::get_wide(bytes, at, flip)).map(column)
             }
-            Type::String | Type::Bytes => {
+            _ if ty.is_text() => {
                 let mut escaped = false;
                 let (spans, nulls) =
                     self.read(|bytes, at| key::get_text(bytes, at, flip, &mut escaped))?;
@@ -53,7 +53,7 @@ impl Cursors<'_> {
     fn payload_column(&mut self, ty: Type) -> Result<Column> {
         match ty {
             Type::Float32 | Type::Float => self.read(get_float).map(column),
-            Type::String | Type::Bytes => {
+            _ if ty.is_text() => {
                 let (spans, nulls) = self.read(get_text)?;
                 Ok(Column::with_flags(Texts::new(spans, self.records.bytes.clone()), nulls))
             }
@@ -109,9 +109,7 @@ pub fn payload_cells<'a>(
         }
         let (cell, next) = match ty {
             Type::Float32 | Type::Float => cell(get_float(bytes, at), Cell::Float),
-            Type::String | Type::Bytes => {
-                cell(get_text(bytes, at), |span| Cell::Text(&bytes[span.range()]))
-            }
+            _ if ty.is_text() => cell(get_text(bytes, at), |span| Cell::Text(&bytes[span.range()])),
             Type::Decimal { .. } => cell(key::get_wide(bytes, at, 0), Cell::Wide),
             _ => cell(key::get_int(bytes, at, 0), Cell::Int),
         };

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use crate::padded::{self, load, store};
 use crate::{Cell, Scalar, Span, Type};
 
-const TEXT_TAG: u8 = 1;
+pub(crate) const TEXT_TAG: u8 = 1;
 const ESCAPE: u8 = 1;
 /// What the first byte of a null integer claims as its length.
 const NULL_LEN: usize = 0x7F;
@@ -38,7 +38,7 @@ pub fn put_int(out: &mut [u8], at: usize, value: i64, flip: u8) -> usize {
 
 /// The sign, spread over a word, and the length that an integer's first byte gives.
 #[inline(always)]
-fn int_header(first: u8) -> (i64, usize) {
+pub(crate) fn int_header(first: u8) -> (i64, usize) {
     let sign = !spread(first) >> 7;
     (sign, usize::from((first ^ sign as u8) & 0x7F))
 }
@@ -114,6 +114,7 @@ fn first_below(word: u128, limit: u8) -> usize {
 }
 
 /// How many bytes [`put_text`] adds to `text` by escaping.
+#[inline]
 pub fn escapes_in(text: &[u8]) -> usize {
     text.iter().filter(|&&byte| byte <= ESCAPE).count()
 }
@@ -138,7 +139,7 @@ pub fn put_text(out: &mut [u8], at: usize, data: &[u8], text: Span, flip: u8) ->
 }
 
 #[cold]
-fn put_escaped(out: &mut [u8], mut at: usize, text: &[u8], flip: u8) -> usize {
+pub(crate) fn put_escaped(out: &mut [u8], mut at: usize, text: &[u8], flip: u8) -> usize {
     for &byte in text {
         let escaped = u8::from(byte <= ESCAPE);
         out[at] = ESCAPE ^ flip;
@@ -176,7 +177,8 @@ pub fn restore_text(out: &mut [u8], stored: &[u8], flip: u8) -> usize {
     let mut bytes = stored.iter().map(|byte| byte ^ flip);
     let mut len = 0;
     while let Some(byte) = bytes.next() {
-        out[len] = if byte == ESCAPE { bytes.next().map_or(0, |next| next - 1) } else { byte };
+        out[len] =
+            if byte == ESCAPE { bytes.next().map_or(0, |next| next.wrapping_sub(1)) } else { byte };
         len += 1;
     }
     len
@@ -216,8 +218,8 @@ pub fn split_first<'a>(key: &mut &'a [u8], ty: Type) -> Scalar<Cow<'a, [u8]>> {
             let (value, len) = get_wide(&room, 0, 0);
             (value.map(Scalar::Wide), len)
         }
-        Type::String | Type::Bytes if key[0] != TEXT_TAG => (None, 1),
-        Type::String | Type::Bytes => {
+        _ if ty.is_text() && key[0] != TEXT_TAG => (None, 1),
+        _ if ty.is_text() => {
             let end = memchr::memchr(0, key).unwrap_or(key.len());
             let mut text = Cow::Borrowed(&key[1..end]);
             if text.contains(&ESCAPE) {

@@ -1,6 +1,7 @@
 //! Columns into text.
 
 use super::{binary, number, time};
+use crate::nested::{self, Dialect};
 use crate::{Column, Result, TextsBuilder, TimeUnit, Type};
 
 /// The room that [`Scalars::put`] needs.
@@ -19,10 +20,10 @@ pub enum Scalars<'a> {
 }
 
 impl<'a> Scalars<'a> {
-    /// `None` for strings and bytes.
+    /// `None` for what is stored as text.
     pub fn of(column: &'a Column, ty: Type) -> Option<Self> {
         Some(match ty {
-            Type::String | Type::Bytes => return None,
+            _ if ty.is_text() => return None,
             Type::Float32 | Type::Float => Self::of_floats(column.floats(), ty),
             Type::Decimal { scale, .. } => Self::Decimals(column.wides(), scale),
             _ => Self::of_ints(column.ints(), ty),
@@ -62,8 +63,11 @@ impl<'a> Scalars<'a> {
 
 /// The column's values as strings.
 pub fn format_column(column: &Column, ty: Type) -> Result<Column> {
-    if ty == Type::String {
+    if matches!(ty, Type::String | Type::Json) {
         return Ok(column.clone());
+    }
+    if ty.is_nested() {
+        return nested::format_column(column, ty, Dialect::Plain);
     }
     let (scalars, nulls) = (Scalars::of(column, ty), column.null_flags());
     let mut texts = TextsBuilder::with_capacity(column.rows(), 0)?;

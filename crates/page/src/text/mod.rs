@@ -8,12 +8,24 @@ pub mod time;
 
 pub use format::{MAX_SCALAR_LEN, Scalars, format_column};
 pub use parse::{Misfit, parse_column, parse_value};
+pub(crate) use parse::{misfit, parse_scalar};
 
 /// The start of a text, quoted, for an error message.
 pub fn excerpt(text: &[u8]) -> String {
+    let (start, more) = cut_short(text);
+    format!("{start:?}{more}")
+}
+
+/// The same, without quotes.
+pub(crate) fn shortened(text: &[u8]) -> String {
+    let (start, more) = cut_short(text);
+    format!("{start}{more}")
+}
+
+fn cut_short(text: &[u8]) -> (String, &'static str) {
     const SHOWN: usize = 60;
     let more = if text.len() > SHOWN { "…" } else { "" };
-    format!("{:?}{more}", String::from_utf8_lossy(&text[..text.len().min(SHOWN)]))
+    (String::from_utf8_lossy(&text[..text.len().min(SHOWN)]).into(), more)
 }
 
 /// The first few of some names, quoted, for an error message.

@@ -66,6 +66,16 @@ pub fn parse_short_float(padded: &[u8], at: usize, len: usize) -> Option<f64> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
+/// Reads any spelling of an integer, from text that need not be padded.
+#[inline]
+pub fn parse_int(text: &[u8]) -> Option<i64> {
+    const SURE_TO_FIT: usize = 18;
+    let add =
+        |value: i64, byte: &u8| byte.is_ascii_digit().then(|| 10 * value + i64::from(byte - b'0'));
+    let plain = (1..=SURE_TO_FIT).contains(&text.len()).then(|| text.iter().try_fold(0, add));
+    plain.flatten().or_else(|| parse_scaled(text, 0)?.try_into().ok())
+}
+
 /// Reads any float, unless it is finite but too large for `F`.
 pub fn parse_float<F: fast_float2::FastFloat + Into<f64>>(text: &[u8]) -> Option<f64> {
     let value: f64 = fast_float2::parse::<F, _>(text).ok()?.into();

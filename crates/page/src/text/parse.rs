@@ -4,7 +4,8 @@ use bytemuck::Pod;
 
 use super::time::{self, Instant};
 use super::{binary, excerpt, number};
-use crate::{Buffer, Column, Error, Result, Texts, TextsBuilder, Type, Value, Values, error};
+use crate::nested::{self, Dialect};
+use crate::{Buffer, Cell, Column, Error, Result, Texts, TextsBuilder, Type, Value, Values, error};
 
 /// The first text of a column that is not a value of the wanted type.
 pub struct Misfit {
@@ -22,6 +23,11 @@ pub fn parse_column(column: &Column, ty: Type) -> Result<Result<Column, Misfit>>
     let parsed = match ty {
         Type::String => Ok(column.clone()),
         Type::Bytes => parse_bytes(column)?,
+        Type::Json
+        | Type::List { .. }
+        | Type::Tuple { .. }
+        | Type::Struct { .. }
+        | Type::Map { .. } => return nested::parse_column(column, ty, Dialect::Plain),
         Type::Null => parse_each(texts, no_shortcut::<i64>, |_| None)?,
         Type::Boolean => parse_each(texts, no_shortcut, parse_boolean)?,
         Type::Int32 | Type::Int | Type::BigInt => parse_each(
@@ -48,6 +54,25 @@ pub fn parse_value(text: &[u8], ty: Type) -> Result<Value> {
     texts.push(text)?;
     let parsed = parse_column(&Column::new(texts.finish(), None), ty)?;
     Ok(parsed.map_err(|misfit| misfit.error)?.cell(0).to_value())
+}
+
+/// Reads trimmed text as a type that is not stored as text, for a value that has no column.
+#[inline(always)]
+pub(crate) fn parse_scalar(text: &[u8], ty: Type) -> Result<Cell<'static>> {
+    let (least, most) = ty.range();
+    let exact = |value: Option<i128>| value.filter(|value| (least..=most).contains(value));
+    let int = |value: Option<i64>| exact(value.map(i128::from)).and(value).map(Cell::Int);
+    let cell = match ty {
+        Type::Boolean => int(parse_boolean(text)),
+        Type::Int32 | Type::Int | Type::BigInt => int(number::parse_int(text)),
+        Type::Float32 => number::parse_float::<f32>(text).map(Cell::Float),
+        Type::Float => number::parse_float::<f64>(text).map(Cell::Float),
+        Type::Decimal { scale, .. } => exact(number::parse_scaled(text, scale)).map(Cell::Wide),
+        Type::Date => int(time::parse_date(text)),
+        Type::Timestamp { unit } => int(Instant::parse(text).and_then(|time| time.in_unit(unit))),
+        _ => None,
+    };
+    cell.ok_or_else(|| misfit(text, ty))
 }
 
 fn no_shortcut<T>(_padded: &[u8], _at: usize, _len: usize) -> Option<T> {
@@ -104,7 +129,8 @@ fn parse_bytes(column: &Column) -> Result<Result<Column, usize>> {
     Ok(Ok(Column::new(bytes.finish(), column.nulls.clone())))
 }
 
-fn misfit(text: &[u8], ty: Type) -> Error {
+#[cold]
+pub(crate) fn misfit(text: &[u8], ty: Type) -> Error {
     let found = excerpt(text);
     let is_right_kind = match ty {
         Type::Timestamp { .. } => Instant::parse(text.trim_ascii()).is_some(),

@@ -51,8 +51,11 @@ impl Catalog {
             serde_json::from_slice(head).map_err(|cause| version.damaged(cause))?;
         let mut specs = vec![0; definitions.len as usize];
         version.read(definitions, &mut specs)?;
-        let specs: Vec<TableSpec> =
-            serde_json::from_slice(&specs).map_err(|cause| version.damaged(cause))?;
+        // The facade limits how deep a type is, to more than JSON usually may be.
+        let mut specs = serde_json::Deserializer::from_slice(&specs);
+        specs.disable_recursion_limit();
+        let specs =
+            Vec::<TableSpec>::deserialize(&mut specs).map_err(|cause| version.damaged(cause))?;
         let table = |(TableHead { id, trees, serials }, spec)| {
             let trees = trees.into_iter().map(Tree::from).collect();
             (

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use spillway_page::{Batch, Error, Field, Result, Values, error};
+use spillway_page::nested::has_zero;
+use spillway_page::{Batch, Column, Error, Field, Result, Values, error};
 
 use super::ROWS;
 use crate::tree::Shape;
@@ -113,7 +114,7 @@ impl Definition {
         self.layers.iter().enumerate().skip(ROWS + 1)
     }
 
-    /// Checks rows of one tree for nulls and long keys.
+    /// Checks rows of one tree for nulls, and for keys that cannot be stored.
     pub(crate) fn check(&self, layer: usize, rows: &Batch) -> Result<()> {
         let Layer { shape, columns, .. } = &self.layers[layer];
         for (field, column) in columns.iter().map(|&column| self.field(column)).zip(&rows.columns) {
@@ -124,6 +125,9 @@ impl Definition {
                 );
                 return Err(error.in_column(&field.name));
             }
+        }
+        for &column in &shape.key {
+            check_zeros(self.field(columns[column]), &rows.columns[column])?;
         }
         let texts = shape.key.iter().filter_map(|&column| match &rows.columns[column].values {
             Values::Texts(texts) => Some((column, &texts.spans[..])),
@@ -169,4 +173,13 @@ impl Definition {
             None => format!("{:?}", self.spec.name),
         }
     }
+}
+
+/// Trees compare nested keys by their bytes, in which -0 would not equal 0.
+fn check_zeros(field: &Field, column: &Column) -> Result<()> {
+    if field.ty.is_own_key() || !column.texts().iter().any(|value| has_zero(value, -0.0)) {
+        return Ok(());
+    }
+    let error = error!(BadInput, "a nested value in a key or an index cannot hold -0; use 0");
+    Err(error.in_column(&field.name))
 }
