@@ -1,7 +1,10 @@
 import { RowFormat } from './frames/row-format.js';
 import * as check from './options.js';
 import type { Task } from './plan.js';
+import { CheckedPlan } from './query/describe.js';
+import type { Ordering } from './query/order.js';
 import { Query } from './query/query.js';
+import type { Unified } from './query/shapes.js';
 import { RowSource, type Rows } from './run/row-source.js';
 import { NO_PROGRESS, runOptions, type RunOptions } from './run/run.js';
 import {
@@ -50,6 +53,8 @@ export interface Stats {
   oldestSnapshotMs: number;
 }
 
+type SchemaOf<Q> = Q extends Query<infer S> ? S : never;
+
 /** Tables, and one memory budget and set of threads for all its queries. Get one from {@link open}. */
 export class Database implements AsyncDisposable {
   readonly #connection: Connection;
@@ -69,7 +74,7 @@ export class Database implements AsyncDisposable {
    */
   from<S extends Schema>(rows: Rows<NoInfer<NewRow<S>>>, schema: S): Query<S> {
     const source = new RowSource('from', rows, new RowFormat(toFields(schema, 'schema'), 'loose'));
-    return new Query(this.#connection, { source: { rows: source }, steps: [] });
+    return new Query(this.#connection, CheckedPlan.of({ source: { rows: source }, steps: [] }));
   }
 
   /** A query over a CSV file. Nothing is read until it runs. */
@@ -84,7 +89,21 @@ export class Database implements AsyncDisposable {
     const defaults = { delimiter: null, header: true, skip: 0, nulls: [] };
     const file = check.path(path, 'the input of csv');
     const csv = { path: file, columns: schema ?? null, ...defaults, ...layout };
-    return new Query(this.#connection, { source: { csv }, steps: [] });
+    return new Query(this.#connection, CheckedPlan.of({ source: { csv }, steps: [] }));
+  }
+
+  /**
+   * Merges queries that are each sorted in this order. Ties go to the earlier query, and one that
+   * is out of order fails with `BAD_INPUT`.
+   */
+  merge<S extends Schema>(queries: readonly Query<S>[], ...order: Ordering<NoInfer<S>>): Query<S>;
+  /** Where the queries differ in a column's type, the result has one that holds them all. */
+  merge<Q extends Query>(
+    queries: readonly Q[],
+    ...order: Ordering<NoInfer<SchemaOf<Q>>>
+  ): Query<Unified<SchemaOf<Q>>>;
+  merge(queries: unknown, ...order: unknown[]): unknown {
+    return Query.merge(this.#connection, queries, order);
   }
 
   /**

@@ -48,8 +48,8 @@ export function ioError(action: string, file: string, cause: unknown): SpillwayE
   return new SpillwayError('IO', `cannot ${action} ${file}: ${reason}`, { file, cause });
 }
 
-export function closedError(): SpillwayError {
-  return new SpillwayError('CLOSED', 'the database is closed');
+export function closedError(what = 'the database'): SpillwayError {
+  return new SpillwayError('CLOSED', `${what} is closed`);
 }
 
 /** Refuses a plan that is too large for the engine to walk safely. */

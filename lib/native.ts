@@ -3,6 +3,7 @@
 import { createRequire } from 'node:module';
 import { SpillwayError, type ErrorCode, type Place } from './errors.js';
 import type { Field, IndexInfo, Survey, WriteKind } from './plan.js';
+import type { PlanNode } from './query/explain.js';
 
 const require = createRequire(import.meta.url);
 
@@ -26,6 +27,8 @@ export interface Engine {
   reader(table: number, columns: string): Reader;
   /** Gives an {@link InlineResult} if the request needs only a few cached rows. */
   runInline(request: string): string | null;
+  /** Frees a `temp` source, once the jobs that are reading it have ended. */
+  dropTemp(id: number): void;
   close(): Promise<void>;
 }
 
@@ -51,9 +54,25 @@ export interface InlineResult {
   rows: number;
 }
 
-export interface Job {
+export interface Events {
   /** The next {@link JobEvent}. One call at a time; `buffer` is the engine's until it settles. */
   next(buffer: Uint8Array): Promise<string>;
+}
+
+/**
+ * What a cursor's job is to give: the frames of one page, or none at the end of the block.
+ * - `next`: the page after the one last given
+ * - `mark`: the same, after marking the one last given
+ * - `reset`: the marked page
+ * - `block`: the first page of the next block
+ */
+export type Move = 'next' | 'mark' | 'reset' | 'block';
+
+export interface Job extends Events {
+  /** The input of a JavaScript step. It fails with `CLOSED` if the job ends first. */
+  tap(inlet: number): Events;
+  /** Each move is answered by one `output` event, which must come before the next move. */
+  steer(move: Move): void;
   /** Answers an `input` event. The frame is the engine's until that inlet's next one. */
   supply(inlet: number, frame: Uint8Array | null): void;
   /** Answers the `lock` event, once a transaction is open and nothing else is writing in it. */
@@ -74,6 +93,7 @@ export type Description = { columns: Field[] | null } | { error: NativeError };
 export type JobEvent =
   | { schema: Field[] }
   | { survey: Survey }
+  | { plan: PlanNode }
   | { input: number }
   | { output: number }
   | { grow: number }

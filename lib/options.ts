@@ -60,9 +60,9 @@ export const string: Check<string> = (value, name) => {
   return value;
 };
 
-export const callback: Check<(argument: unknown) => unknown> = (value, name) => {
+export const callback: Check<(...args: unknown[]) => unknown> = (value, name) => {
   if (typeof value !== 'function') throw wrongType(name, 'a function', value);
-  return value as (argument: unknown) => unknown;
+  return value as (...args: unknown[]) => unknown;
 };
 
 export function integer(least = 0, most = Number.MAX_SAFE_INTEGER): Check<number> {

@@ -61,6 +61,38 @@ export interface SortKey {
 
 export type JoinKind = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
 
+export const JOIN_ALGORITHMS = [
+  'hash',
+  'sort-merge',
+  'index',
+  'nested-loop',
+  'page-nested-loop',
+  'block-nested-loop',
+] as const;
+
+export type JoinAlgorithm = (typeof JOIN_ALGORITHMS)[number];
+
+export interface Join {
+  right: Plan;
+  /** Left and right columns that must be equal. There are none if there is a condition. */
+  on: [string, string][];
+  /** The name of each column in it starts with `l.` or `r.`. */
+  condition: ExprNode | null;
+  kind: JoinKind;
+  suffix: string | null;
+  /** `null` leaves it to the planner. */
+  using: JoinAlgorithm | null;
+  blockPages: number | null;
+}
+
+/** A step that JavaScript does. It reads the tap of its inlet, and answers through the inlet. */
+export interface ScriptStep {
+  inlet: number;
+  name: 'filter' | 'map' | 'flatMap' | 'transform';
+  /** `null` for a filter, whose answer is a byte for each row. */
+  columns: Field[] | null;
+}
+
 export interface CsvSource {
   path: string;
   /** `null` infers the columns. */
@@ -94,6 +126,7 @@ export const rowKey = Symbol('rowKey');
 export type Source =
   | { csv: CsvSource }
   | { rows: RowsSource }
+  | { temp: { id: number; columns: Field[] } }
   | {
       table: TableSource;
       /** The columns that tell the rows apart, and by which they ascend. */
@@ -112,12 +145,37 @@ export type Step =
   | { after: [string, Literal][] }
   | { limit: number }
   | { offset: number }
-  | { join: { right: Plan; on: [string, string][]; kind: JoinKind; suffix: string | null } }
+  | { join: Join }
+  | { concat: Plan }
+  | { merge: { others: Plan[]; order: SortKey[] } }
+  /** With no keys, whole rows are compared. */
+  | { distinct: { keys: string[] | null; keepsLast: boolean } }
+  | { top: { keys: string[]; order: SortKey[]; count: number } }
+  | { explode: string }
+  | { script: ScriptStep }
   | { aggregate: { keys: string[]; columns: [string, ExprNode][] } };
 
 export interface Plan {
   source: Source;
   steps: Step[];
+}
+
+/** The step with each plan that it reads replaced. Every walk of a plan finds them through this. */
+export function mapSubPlans(step: Step, replace: (plan: Plan) => Plan): Step {
+  if ('join' in step) return { join: { ...step.join, right: replace(step.join.right) } };
+  if ('concat' in step) return { concat: replace(step.concat) };
+  if ('merge' in step) return { merge: { ...step.merge, others: step.merge.others.map(replace) } };
+  return step;
+}
+
+/** The plans that a step reads, besides the rows of the step before it. */
+export function subPlans(step: Step): Plan[] {
+  const plans: Plan[] = [];
+  mapSubPlans(step, (plan) => {
+    plans.push(plan);
+    return plan;
+  });
+  return plans;
 }
 
 export interface CsvOutput {
@@ -167,7 +225,12 @@ export type Output =
   | 'rows'
   | { csv: CsvOutput }
   | { survey: string[] }
-  | { write: TableOutput };
+  | { write: TableOutput }
+  /** Keeps the rows as the `temp` source that has this id. */
+  | { materialize: number }
+  | { explain: { analyze: boolean } }
+  /** A page for each move. With `pages`, a table is cut into blocks of that many. */
+  | { cursor: { pages: number | null } };
 
 export interface IndexInfo {
   name: string;

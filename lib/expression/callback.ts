@@ -1,4 +1,4 @@
-// Runs the callbacks of `where`, `select`, `derive` and `aggregate`, once, to get their
+// Runs the callbacks of `where`, `select`, `derive`, `aggregate` and `join`, once, to get their
 // expressions. JavaScript's operators cannot be overloaded and would give a wrong query in
 // silence, so both what a callback did and what its source says are checked.
 
@@ -14,9 +14,27 @@ import { Trace } from './trace.js';
 /** The columns that a step can see, or null if they are known only when the query runs. */
 type Scope = Field[] | null;
 
+/** A row that a callback is given. In an expression, each of its names starts with `prefix`. */
+interface Parameter {
+  scope: Scope;
+  prefix: string;
+}
+
 /** The condition that `callback` returns. */
 export function conditionFrom(step: string, callback: unknown, scope: Scope): ExprNode {
-  return evaluate(step, callback, scope, (result, use) => {
+  return conditionOn(step, callback, [{ scope, prefix: '' }]);
+}
+
+/** The condition that `callback` returns for a left row and a right one. */
+export function joinConditionFrom(callback: unknown, left: Scope, right: Scope): ExprNode {
+  return conditionOn('join', callback, [
+    { scope: left, prefix: 'l.' },
+    { scope: right, prefix: 'r.' },
+  ]);
+}
+
+function conditionOn(step: string, callback: unknown, rows: Parameter[]): ExprNode {
+  return evaluate(step, callback, rows, (result, use) => {
     if (result instanceof Expr || typeof result === 'boolean') return use(result, 'the condition');
     throw check.wrongType(
       `the result of ${step}'s callback`,
@@ -28,7 +46,7 @@ export function conditionFrom(step: string, callback: unknown, scope: Scope): Ex
 
 /** The named expressions that `callback` returns. */
 export function columnsFrom(step: string, callback: unknown, scope: Scope): [string, ExprNode][] {
-  return evaluate(step, callback, scope, (result, use) => {
+  return evaluate(step, callback, [{ scope, prefix: '' }], (result, use) => {
     if (result instanceof Expr || result === undefined) {
       throw new TypeError(`${step}'s callback must return named columns: (r) => ({ name: r.a })`);
     }
@@ -42,15 +60,15 @@ type Use = (value: unknown, name: string) => ExprNode;
 function evaluate<T>(
   step: string,
   given: unknown,
-  scope: Scope,
+  rows: Parameter[],
   read: (result: unknown, use: Use) => T,
 ): T {
   const callback = check.callback(given, `the argument of ${step}`);
   const trace = new Trace();
-  const result = trace.record(() => callback(columnsOf(scope)));
+  const result = trace.record(() => callback(...rows.map(columnsOf)));
 
   const source = Function.prototype.toString.call(callback);
-  const review = () => reviewSource(source, trace.builders);
+  const review = () => reviewSource(source, rows.length, trace.builders);
   const finding = mayMisuseOperators(source) ? review().finding : undefined;
   if (finding) throw operatorError(finding.misuse, finding.code);
 
@@ -60,7 +78,7 @@ function evaluate<T>(
     trace.unused.delete(node);
     return node;
   });
-  if (droppedCondition(trace, scope) && !review().explainsUnused) {
+  if (droppedCondition(trace, rows) && !review().explainsUnused) {
     throw new TypeError(
       `${step}'s callback built a condition and did not use it, as &&, === and ? : do; ` +
         'write x.and(y), x.eq(y) or when(condition, a, b)',
@@ -90,9 +108,11 @@ const CONDITIONS = new Set<Operation>([
   'or',
 ]);
 
-function droppedCondition({ unused, hasPlainBoolean }: Trace, scope: Scope): boolean {
+function droppedCondition({ unused, hasPlainBoolean }: Trace, rows: Parameter[]): boolean {
   const isFlag = (column: string) =>
-    scope?.some(({ name, type }) => name === column && type.kind === 'boolean');
+    rows.some(({ scope, prefix }) =>
+      scope?.some(({ name, type }) => prefix + name === column && type.kind === 'boolean'),
+    );
   return [...unused].some(
     (node) =>
       hasPlainBoolean ||
@@ -103,7 +123,7 @@ function droppedCondition({ unused, hasPlainBoolean }: Trace, scope: Scope): boo
 }
 
 /** Gives an expression for any name, and leaves it to the engine to say which are unknown. */
-function columnsOf(scope: Scope): object {
+function columnsOf({ scope, prefix }: Parameter): object {
   const names = () => {
     if (scope) return scope.map(({ name }) => name);
     throw new TypeError('the columns of a source with no schema cannot be listed; use derive');
@@ -111,7 +131,8 @@ function columnsOf(scope: Scope): object {
   return new Proxy(
     {},
     {
-      get: (_, name) => (typeof name === 'string' ? new Expr({ column: name }) : undefined),
+      get: (_, name) =>
+        typeof name === 'string' ? new Expr({ column: prefix + name }) : undefined,
       has: (_, name) => names().includes(name as string),
       ownKeys: names,
       getOwnPropertyDescriptor: (_, name) =>

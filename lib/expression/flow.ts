@@ -23,10 +23,11 @@ export interface Review {
 export function reviewFunction(
   node: ast.Function,
   text: string,
+  rows: number,
   builders: ReadonlySet<string>,
 ): Review {
   const flow = new Flow(text, builders);
-  flow.enter(node, ['row'], new Scope());
+  flow.enter(node, Array<Known>(rows).fill('row'), new Scope());
   const { finding, losesTrack, storesExpressions, chooses } = flow;
   return { finding, explainsUnused: !losesTrack || (storesExpressions && chooses) };
 }

@@ -13,13 +13,16 @@ export function mayMisuseOperators(source: string): boolean {
 
 const reviews = new Memo<Review>();
 
-/** Looks for operators on expressions. A name in `builders` is taken to be this package's function. */
-export function reviewSource(source: string, builders: ReadonlySet<string>): Review {
-  return reviews.get(`${[...builders].join()} ${source}`, () => {
+/**
+ * Looks for operators on expressions, in a function that is given `rows` rows. A name in `builders`
+ * is taken to be this package's function.
+ */
+export function reviewSource(source: string, rows: number, builders: ReadonlySet<string>): Review {
+  return reviews.get(`${rows} ${[...builders].join()} ${source}`, () => {
     const parsed = parseFunction(source);
     if (!parsed) return { explainsUnused: false };
     const { reviewFunction } = require('./flow.js') as typeof import('./flow.js');
-    return reviewFunction(parsed.node, parsed.text, builders);
+    return reviewFunction(parsed.node, parsed.text, rows, builders);
   });
 }
 

@@ -5,6 +5,8 @@ import { compiler, HEADER_BYTES, quote, storageOf, Views } from './layout.js';
 export interface Decoder {
   rows(views: Views, start: number): object[];
   firstRow(views: Views, start: number): object;
+  /** Makes any row of the frame anew on each call. The frame must not change meanwhile. */
+  rowMaker(views: Views, start: number): (index: number) => object;
 }
 
 /** The rows of each frame in `bytes` that has any. */
@@ -54,6 +56,11 @@ export const decoderFor = compiler<Field[], Decoder>((fields) => {
       const count = views.u32[(start >>> 2) + 1], i = 0;
       ${locate}
       return ${row};
+    },
+    rowMaker(views, start) {
+      const count = views.u32[(start >>> 2) + 1];
+      ${locate}
+      return (i) => (${row});
     },
   }`;
 });

@@ -5,7 +5,7 @@ import { rowKey, type Literal, type Plan, type Step } from '../plan.js';
 
 /** The plan with its last sort continued strictly after `row`. Filters may follow that sort. */
 export function continuedAfter({ source, steps }: Plan, row: unknown): Plan {
-  const at = steps.findLastIndex((step) => !('where' in step));
+  const at = steps.findLastIndex((step) => !isFilter(step));
   const sort = steps[at];
   if (!sort || !('orderBy' in sort)) throw new TypeError('after must follow orderBy');
   if (typeof row !== 'object' || row === null)
@@ -31,10 +31,14 @@ function keyAfter(key: string[], step: Step): string[] {
 }
 
 function nameAfter(column: string, step: Step): string | undefined {
-  if ('where' in step || 'limit' in step || 'offset' in step) return column;
+  if (isFilter(step) || 'limit' in step || 'offset' in step) return column;
   if ('omit' in step) return step.omit.includes(column) ? undefined : column;
   if ('derive' in step) return step.derive.some(([name]) => name === column) ? undefined : column;
   if ('rename' in step) return step.rename.find(([from]) => from === column)?.[1] ?? column;
   if (!('select' in step)) return undefined;
   return step.select.find(([, value]) => 'column' in value && value.column === column)?.[0];
+}
+
+function isFilter(step: Step): boolean {
+  return 'where' in step || ('script' in step && step.script.name === 'filter');
 }

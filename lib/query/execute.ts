@@ -2,7 +2,7 @@
 
 import { decodeAll, decoderFor } from '../frames/decode.js';
 import type { InlineResult } from '../native.js';
-import type { Field, Output, Plan } from '../plan.js';
+import { subPlans, type Field, type Output, type Plan, type Step } from '../plan.js';
 import { paced } from '../run/pacing.js';
 import { Results } from '../run/results.js';
 import type { Run, RunOptions } from '../run/run.js';
@@ -55,9 +55,11 @@ function mayRunInline(
   { source, steps }: Plan,
   options: RunOptions,
 ): boolean {
-  return (
-    'table' in source && !steps.some((step) => 'join' in step) && mayReadAtOnce(connection, options)
-  );
+  return 'table' in source && !steps.some(needsJob) && mayReadAtOnce(connection, options);
+}
+
+function needsJob(step: Step): boolean {
+  return 'script' in step || subPlans(step).length > 0;
 }
 
 function inlineRows(connection: Connection, plan: Plan, fields: Field[]): object[] | null {
@@ -81,5 +83,5 @@ async function gather(start: () => Run): Promise<object[]> {
 }
 
 function readsTable({ source, steps }: Plan): boolean {
-  return 'table' in source || steps.some((step) => 'join' in step && readsTable(step.join.right));
+  return 'table' in source || steps.some((step) => subPlans(step).some(readsTable));
 }

@@ -1,6 +1,6 @@
 import * as check from '../options.js';
 import type { SortKey } from '../plan.js';
-import { columnName } from '../schema.js';
+import { columnName, type Name } from '../schema.js';
 
 /** Where a sort puts nulls. */
 export interface OrderOptions {
@@ -36,8 +36,24 @@ export function desc<C extends string>(column: C, options?: OrderOptions): Order
   return new Order('desc', column, options);
 }
 
-export function toSortKey(key: unknown): SortKey {
-  if (key instanceof Order) return key;
-  if (typeof key === 'string') return asc(key);
-  throw check.wrongType('a key of orderBy', 'a column name, asc(name) or desc(name)', key);
+/** Sort keys: column names, or what {@link asc} and {@link desc} give. */
+export type Ordering<S> = (Name<S> | Order<Name<S>>)[];
+
+export function toSortKeys(caller: string, keys: unknown[]): SortKey[] {
+  return keys.map((key) => {
+    if (key instanceof Order) return key;
+    if (typeof key === 'string') return asc(key);
+    throw check.wrongType(`a key of ${caller}`, 'a column name, asc(name) or desc(name)', key);
+  });
+}
+
+/** The same, for a step that means nothing without an order. */
+export function requiredOrder(caller: string, keys: unknown[]): SortKey[] {
+  if (keys.length === 0) throw new TypeError(`${caller} needs at least one column to order by`);
+  return toSortKeys(caller, keys);
+}
+
+export function requiredColumns(caller: string, columns: unknown[]): string[] {
+  if (columns.length === 0) throw new TypeError(`${caller} needs at least one column`);
+  return columns.map(columnName);
 }

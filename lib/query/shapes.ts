@@ -1,6 +1,6 @@
 // The schema that each step gives, for the compiler. Nothing here exists at run time.
 
-import type { ColumnOf, Nulls, Operand } from '../expression/typing.js';
+import type { ColumnOf, Common, Nulls, Operand, Typed } from '../expression/typing.js';
 import type { ColumnType, Flat, Schema } from '../schema.js';
 
 /** What the callback of `select`, `derive` or `aggregate` returns. A boolean needs `lit`. */
@@ -36,3 +36,22 @@ export type Renamed<S, M> = Extended<
 export type Nullable<S> = {
   [C in keyof S]: S[C] extends ColumnType<infer K> ? ColumnType<K, true> : never;
 };
+
+/** The column that holds the values of each in the union `T`. */
+export type CommonColumn<T> = [T] extends [ColumnType<infer K, infer N>]
+  ? ColumnType<Common<Typed<K>>, true extends N ? true : false>
+  : never;
+
+/** The schema of a concat or a merge, whose inputs have the schemas in the union `S`. */
+export type Unified<S, Names extends keyof S = keyof S> = AsSchema<{
+  [C in Names]: CommonColumn<S[C]>;
+}>;
+
+type Unshared<A, B> = Exclude<KnownName<A>, keyof B> & string;
+
+/** Makes a column that only one of two schemas has a compile error. */
+export type SameColumns<A, B> = [Unshared<A, B> | Unshared<B, A>] extends [never]
+  ? unknown
+  : Record<`only one side has the column ${Unshared<A, B> | Unshared<B, A>}`, never>;
+
+export type Exploded<S, C extends keyof S> = Extended<S, Record<C, ColumnType<'unknown'>>>;

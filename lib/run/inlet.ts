@@ -1,11 +1,25 @@
 import { ignore } from '../errors.js';
 import { Encoder } from '../frames/encode.js';
+import type { RowFormat } from '../frames/row-format.js';
 import { hasMethod } from '../options.js';
-import { isTurnDue, nextTurn, timers } from './pacing.js';
-import type { Pass, RowSource } from './row-source.js';
+import { nextTurn, Pace, timers } from './pacing.js';
+import type { Feeder, Supply } from './run.js';
 
-/** Reading the clock costs as much as encoding a narrow row. */
-const ROWS_PER_CLOCK_READ = 8;
+/** One pass over the user's rows. */
+export type Pass = {
+  /** What the iterator is of, which may be a stream. */
+  rows?: object;
+  /** For rows that come in batches: replaces `iterator`, which has ended, if there is another. */
+  renew?(): Promise<boolean>;
+  /** Whether the pass is waiting for the engine, rather than for the user's code. */
+  awaitsEngine?(): boolean;
+} & (
+  | { isAsync: false; iterator: Iterator<unknown> }
+  | { isAsync: true; iterator: AsyncIterator<unknown> }
+);
+
+/** What a pass gives in place of a row, after work that made none, so that it can be paused. */
+export const NO_ROW = Symbol('no row');
 
 /** The room in a frame for values of fixed size, and again for text and bytes. */
 const FRAME_ROOM = 64 * 1024;
@@ -14,52 +28,54 @@ const FRAME_ROOM = 64 * 1024;
 const GRACE_MS = 50;
 
 /** Feeds the user's rows to one run. It gathers a frame while the engine reads the one before. */
-export class Inlet {
-  /** Whether the engine is waiting for the source. */
-  isStarved = false;
-  /** Whether the caller is an asynchronous source's own code, before its first `await`. */
+export class Inlet implements Feeder {
   isInSource = false;
 
-  readonly #source: RowSource;
+  readonly #open: () => Promise<Pass>;
   readonly #encoder: Encoder;
-  #pass: Promise<Pass> | undefined;
+  readonly #pace = new Pace();
+  #opening: Promise<Pass> | undefined;
+  #pass: Pass | undefined;
   /** The row that did not fit in the last frame. */
   #held: { row: unknown } | undefined;
   /** Reported only when the engine asks for more, since a `limit` may never do so. */
   #failure: { error: unknown } | undefined;
+  #isAwaited = false;
   #isFilling = false;
   #isExhausted = false;
   #isStopped = false;
   #wake: () => void = ignore;
 
-  constructor(source: RowSource) {
-    this.#source = source;
-    this.#encoder = new Encoder(source.format, FRAME_ROOM);
+  constructor(format: RowFormat, open: () => Promise<Pass>) {
+    this.#open = open;
+    this.#encoder = new Encoder(format, FRAME_ROOM);
+  }
+
+  get isStarved(): boolean {
+    return this.#isAwaited && !this.#pass?.awaitsEngine?.();
   }
 
   /**
    * Calls `supply` with a frame, or with null at the end. The frame is full unless the source has
    * paused, so a slow source's rows are not kept waiting.
    */
-  async feed(supply: (frame: Uint8Array | null) => void): Promise<void> {
+  async feed(supply: Supply): Promise<void> {
     void this.#fill();
     while (this.#isFilling && this.#encoder.count === 0) {
-      this.isStarved = true;
+      this.#isAwaited = true;
       await new Promise<void>((resolve) => (this.#wake = resolve));
     }
-    this.isStarved = false;
+    this.#isAwaited = false;
     if (this.#isStopped) return;
     if (this.#failure) throw this.#failure.error;
     supply(this.#encoder.count > 0 ? this.#encoder.flush() : null);
     void this.#fill();
   }
 
-  /** Stops reading the source. */
   stop(): void {
     this.#isStopped = true;
   }
 
-  /** Closes the user's iterator, as leaving a loop over it would. */
   async close(): Promise<void> {
     const closing = this.#closeIterator();
     if (!this.#isFilling) return closing;
@@ -71,7 +87,7 @@ export class Inlet {
   }
 
   async #closeIterator(): Promise<void> {
-    const pass = await this.#pass?.catch(ignore);
+    const pass = await this.#opening?.catch(ignore);
     if (!pass || this.#isExhausted) return;
     // Destroying a Node stream settles its pending `next`.
     if (isNodeStream(pass.rows)) pass.rows.destroy();
@@ -82,7 +98,8 @@ export class Inlet {
     if (this.#isFilling || this.#isExhausted || this.#isStopped || this.#failure) return;
     this.#isFilling = true;
     try {
-      await this.#gather(await (this.#pass ??= this.#source.open()));
+      this.#pass = await (this.#opening ??= this.#open());
+      await this.#gather(this.#pass);
     } catch (error) {
       this.#failure = { error };
     }
@@ -90,16 +107,17 @@ export class Inlet {
     this.#wake();
   }
 
-  async #gather({ iterator, isAsync }: Pass): Promise<void> {
+  async #gather(pass: Pass): Promise<void> {
     if (this.#held && !this.#add(this.#held.row)) return;
-    for (let pulled = 1; !this.#isStopped; pulled++) {
-      const step = isAsync ? await this.#ask(iterator) : iterator.next();
+    while (!this.#isStopped) {
+      const step = pass.isAsync ? await this.#ask(pass.iterator) : pass.iterator.next();
       if (step.done) {
+        if (pass.renew && (await pass.renew())) continue;
         this.#isExhausted = true;
         return;
       }
-      if (!this.#add(step.value)) return;
-      if (pulled % ROWS_PER_CLOCK_READ === 0 && isTurnDue()) await nextTurn();
+      if (step.value !== NO_ROW && !this.#add(step.value)) return;
+      if (this.#pace.isTurnDue()) await nextTurn();
     }
   }
 
@@ -121,6 +139,6 @@ export class Inlet {
   }
 }
 
-function isNodeStream(rows: object): rows is { destroy(): void } {
+function isNodeStream(rows: unknown): rows is { destroy(): void } {
   return hasMethod(rows, 'pipe') && hasMethod(rows, 'destroy');
 }

@@ -1,38 +1,43 @@
 import { ignore } from '../errors.js';
 import { decodeFrames } from '../frames/decode.js';
-import { isTurnDue, nextTurn } from './pacing.js';
-import type { Run } from './run.js';
+import type { Field } from '../plan.js';
+import { CallQueue } from './call-queue.js';
+import { isTurnDue, nextTurn, Pace } from './pacing.js';
+import { dropped, type Run } from './run.js';
 
-/** Ends the run of an iterator that was dropped without being closed. */
-const dropped = new FinalizationRegistry<Run>((run) => void run.close().catch(ignore));
+/** A run, or the input of one of its JavaScript steps. */
+export type FrameSource = Pick<Run, 'fields' | 'interruption' | 'read' | 'close' | 'fail'>;
+
+type ItemsOf<T> = (batch: object[], fields: Field[]) => T[];
 
 /**
  * Iterates over the rows or the batches of a run, which starts at the first `next`. An async
  * generator would cost several promises a row, and could not be closed while a `next` is pending.
  */
 export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
-  readonly #start: () => Run;
-  readonly #itemsOf: (batch: object[]) => T[];
-  #run: Run | undefined;
+  readonly #start: () => FrameSource;
+  readonly #itemsOf: ItemsOf<T>;
+  readonly #calls = new CallQueue();
+  readonly #pace = new Pace();
+  #run: FrameSource | undefined;
   #batches: Iterator<object[], undefined> | undefined;
   #items: T[] = [];
   #index = 0;
   #isFinished = false;
-  /** Calls of `next` that are not yet answered wait in a chain, of which this is the end. */
-  #lastCall: Promise<unknown> = Promise.resolve();
-  #waitingCalls = 0;
 
-  constructor(start: () => Run, itemsOf: (batch: object[]) => T[]) {
+  constructor(start: () => FrameSource, itemsOf: ItemsOf<T>) {
     this.#start = start;
     this.#itemsOf = itemsOf;
   }
 
   next(): Promise<IteratorResult<T, undefined>> {
-    if (this.#waitingCalls === 0 && this.#hasItem) return Promise.resolve(this.#take());
-    const advance = () => this.#advance();
-    const call = this.#waitingCalls++ === 0 ? advance() : this.#lastCall.then(advance, advance);
-    this.#lastCall = call;
-    return call;
+    if (this.#isReady && !this.#pace.isTurnDue()) return Promise.resolve(this.#take());
+    return this.#calls.add(() => this.#advance());
+  }
+
+  /** @internal The item that `next` would give, if it is at hand. */
+  peek(): T | undefined {
+    return this.#isReady ? this.#items[this.#index] : undefined;
   }
 
   async return(): Promise<IteratorResult<T, undefined>> {
@@ -50,6 +55,10 @@ export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
     await this.return();
   }
 
+  get #isReady(): boolean {
+    return this.#calls.isEmpty && this.#hasItem;
+  }
+
   get #hasItem(): boolean {
     return this.#index < this.#items.length && !this.#run!.interruption;
   }
@@ -60,6 +69,7 @@ export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
 
   async #advance(): Promise<IteratorResult<T, undefined>> {
     try {
+      if (this.#hasItem && isTurnDue()) await nextTurn();
       while (!this.#isFinished && !this.#hasItem) await this.#refill();
       return this.#isFinished ? await this.return() : this.#take();
     } catch (error) {
@@ -68,8 +78,6 @@ export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
       this.#finish();
       if (!this.#run) throw error;
       return await this.#run.fail(error);
-    } finally {
-      this.#waitingCalls--;
     }
   }
 
@@ -81,7 +89,7 @@ export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
 
     const batch = this.#batches?.next().value;
     if (batch) {
-      this.#items = this.#itemsOf(batch);
+      this.#items = this.#itemsOf(batch, run.fields);
       this.#index = 0;
       return;
     }
@@ -94,7 +102,7 @@ export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
     }
   }
 
-  #begin(): Run {
+  #begin(): FrameSource {
     const run = this.#start();
     dropped.register(this, run, this);
     return run;

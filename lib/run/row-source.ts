@@ -1,17 +1,12 @@
 import type { RowFormat } from '../frames/row-format.js';
 import * as check from '../options.js';
 import type { Field, RowsSource } from '../plan.js';
+import { Inlet, type Pass } from './inlet.js';
 
 type AnyIterable<T> = Iterable<T> | AsyncIterable<T>;
 
 /** Objects for a query to read. A function is called anew for each run. */
 export type Rows<T> = AnyIterable<T> | (() => AnyIterable<T> | Promise<AnyIterable<T>>);
-
-/** One pass over the user's rows. */
-export type Pass = { rows: AnyIterable<unknown> } & (
-  | { isAsync: false; iterator: Iterator<unknown> }
-  | { isAsync: true; iterator: AsyncIterator<unknown> }
-);
 
 /** Iterators and streams that have been read. A second pass would find them empty. */
 const spent = new WeakSet<object>();
@@ -20,18 +15,18 @@ const spent = new WeakSet<object>();
 export class RowSource implements RowsSource {
   /** Each run numbers its own. */
   readonly inlet = 0;
-  readonly format: RowFormat;
+  readonly #format: RowFormat;
   readonly #caller: string;
   readonly #rows: Rows<unknown>;
 
   constructor(caller: string, rows: unknown, format: RowFormat) {
     this.#caller = caller;
     this.#rows = typeof rows === 'function' ? (rows as Rows<unknown>) : iterable(caller, rows);
-    this.format = format;
+    this.#format = format;
   }
 
   get columns(): Field[] {
-    return this.format.fields;
+    return this.#format.fields;
   }
 
   get length(): number | null {
@@ -43,14 +38,17 @@ export class RowSource implements RowsSource {
     return { inlet: this.inlet, columns: this.columns, length: this.length };
   }
 
-  async open(): Promise<Pass> {
-    const given = this.#rows;
-    const rows = typeof given === 'function' ? iterable(this.#caller, await given()) : given;
-    if (check.hasMethod(rows, 'pipe') || check.hasMethod(rows, 'getReader')) spend(rows);
-    return Symbol.asyncIterator in rows
-      ? { rows, isAsync: true, iterator: spend(rows[Symbol.asyncIterator]()) }
-      : { rows, isAsync: false, iterator: spend(rows[Symbol.iterator]()) };
+  feeder(): Inlet {
+    return new Inlet(this.#format, () => openPass(this.#caller, this.#rows));
   }
+}
+
+export async function openPass(caller: string, given: Rows<unknown>): Promise<Pass> {
+  const rows = typeof given === 'function' ? iterable(caller, await given()) : given;
+  if (check.hasMethod(rows, 'pipe') || check.hasMethod(rows, 'getReader')) spend(rows);
+  return Symbol.asyncIterator in rows
+    ? { rows, isAsync: true, iterator: spend(rows[Symbol.asyncIterator]()) }
+    : { rows, isAsync: false, iterator: spend(rows[Symbol.iterator]()) };
 }
 
 function iterable(caller: string, rows: unknown): AnyIterable<unknown> {

@@ -1,9 +1,11 @@
-import { ignore } from '../errors.js';
-import { toError, type Job, type JobEvent } from '../native.js';
+import { closedError, ignore } from '../errors.js';
+import type { Job, Move } from '../native.js';
 import * as check from '../options.js';
 import type { Field, Survey } from '../plan.js';
-import type { Inlet } from './inlet.js';
+import type { PlanNode } from '../query/explain.js';
+import { Channel, type Notice } from './channel.js';
 import { now, timers } from './pacing.js';
+import { Tap } from './tap.js';
 
 /** How far a query has come. */
 export interface Progress {
@@ -51,8 +53,30 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
 }
 
 const PROGRESS_INTERVAL_MS = 100;
-const BUFFER_BYTES = 512 * 1024;
-const NO_BUFFER = Buffer.alloc(0);
+
+/** Takes the answer to an `input` event. */
+export type Supply = (frame: Uint8Array | null) => void;
+
+/** Answers the `input` events of one inlet, by running the user's code. */
+export interface Feeder {
+  /** Whether the engine is waiting for the user's code, and that code for something else. */
+  readonly isStarved: boolean;
+  /** Whether the caller is an asynchronous source's own code, before its first `await`. */
+  readonly isInSource: boolean;
+  feed(supply: Supply): Promise<void>;
+  /** Calls no more of the user's code, and drops what it has yet to give or to throw. */
+  stop(): void;
+  /** Closes the user's iterator, as leaving a loop over it would. */
+  close(): Promise<void>;
+}
+
+/** Makes the feeder of an inlet. Only a JavaScript step has a tap to open. */
+export type FeederFactory = (openTap: () => Tap) => Feeder;
+
+/** Ends the run of a reader that was dropped without being closed. */
+export const dropped = new FinalizationRegistry<Pick<Run, 'close'>>(
+  (run) => void run.close().catch(ignore),
+);
 
 /**
  * One execution of a query, a bulk write or a task. It answers the job's events, keeping one output ahead of its reader.
@@ -61,8 +85,9 @@ const NO_BUFFER = Buffer.alloc(0);
 export class Run {
   /** The output's columns, once `read` has resolved. */
   fields: Field[] = [];
-  /** The answer of a run that asked for one. */
+  /** The answer of a run that asked for one of these. */
   survey: Survey | undefined;
+  plan: PlanNode | undefined;
   /** The rows produced, once the job is done. */
   rows = 0;
   /** Whether the engine finished its work, even if the run was interrupted just after. */
@@ -73,21 +98,20 @@ export class Run {
   onInterrupt: (reason: unknown) => void = ignore;
 
   readonly #job: Job;
-  readonly #inlets: Inlet[];
+  readonly #channel: Channel;
+  /** One for each inlet, by its number. */
+  readonly #feeders: Feeder[];
   readonly #onProgress: RunOptions['onProgress'];
   readonly #onClose: (() => void)[] = [];
-  /** The engine fills one while the reader has the other. */
-  readonly #buffers = [NO_BUFFER, NO_BUFFER];
-  #outputs = 0;
-  /** When the job last had something to say, or null while it is being asked. */
-  #answeredAt: number | null = null;
   #fedAt = 0;
+  #hasMoved = false;
   #ahead: Promise<Uint8Array | null>;
   #closing: Promise<void> | undefined;
 
-  constructor(job: Job, inlets: Inlet[], { signal, onProgress }: RunOptions) {
+  constructor(job: Job, feeders: FeederFactory[], { signal, onProgress }: RunOptions) {
     this.#job = job;
-    this.#inlets = inlets;
+    this.#channel = new Channel(job, (notice) => this.#hear(notice));
+    this.#feeders = feeders.map((make, inlet) => make(() => this.#openTap(inlet)));
     this.#onProgress = onProgress;
     if (signal) this.#onClose.push(onAbort(signal, () => void this.interrupt(signal.reason)));
     if (onProgress) this.#pollProgress();
@@ -96,13 +120,14 @@ export class Run {
 
   /** Whether the caller is the code of one of the run's sources. */
   get isInSource(): boolean {
-    return this.#inlets.some((inlet) => inlet.isInSource);
+    return this.#feeders.some((feeder) => feeder.isInSource);
   }
 
   /** When the engine last had work to do, rather than wait for the user's source or reader. */
   lastActive(): number {
     return (
-      this.#answeredAt ?? (this.#inlets.some((inlet) => inlet.isStarved) ? this.#fedAt : now())
+      this.#channel.answeredAt ??
+      (this.#feeders.some((feeder) => feeder.isStarved) ? this.#fedAt : now())
     );
   }
 
@@ -134,6 +159,23 @@ export class Run {
     return output;
   }
 
+  /**
+   * What a cursor's job has instead of `read`: the page that a move leads to, one call at a time.
+   * Between moves the job is asked nothing, so it does not keep the process alive.
+   */
+  async move(move: Move): Promise<Uint8Array> {
+    if (!this.#closing) {
+      this.#job.steer(move);
+      if (this.#hasMoved) this.#ahead = this.#readAhead();
+      this.#hasMoved = true;
+    }
+    const page = await this.#ahead;
+    if (this.interruption) throw this.interruption.reason;
+    if (this.#closing || !page) throw closedError('the cursor');
+    if (page.length === 0) this.#reportProgress();
+    return page;
+  }
+
   /** Ends the run once `work` settles. If anything failed, it rejects with the first failure. */
   async closeAfter(work: Promise<unknown>): Promise<void> {
     await work.then(
@@ -162,53 +204,44 @@ export class Run {
 
   async #release(): Promise<void> {
     for (const cleanUp of this.#onClose) cleanUp();
-    for (const inlet of this.#inlets) inlet.stop();
+    for (const feeder of this.#feeders) feeder.stop();
     this.#job.cancel();
     let output = await this.#ahead.catch(ignore);
-    while (output) output = await this.#nextOutput().catch(ignore);
+    while (output) output = await this.#channel.read().catch(ignore);
 
-    const closed = await Promise.allSettled(this.#inlets.map((inlet) => inlet.close()));
+    const closed = await Promise.allSettled(this.#feeders.map((feeder) => feeder.close()));
     for (const outcome of closed) if (outcome.status === 'rejected') throw outcome.reason;
   }
 
   #readAhead(): Promise<Uint8Array | null> {
-    const output = this.#nextOutput();
+    const output = this.#channel.read();
     output.catch(ignore);
     return output;
   }
 
-  async #nextOutput(): Promise<Uint8Array | null> {
-    const slot = this.#outputs % 2;
-    // A small result gets by on a buffer of its own size; a long one is worth larger ones.
-    let buffer = this.#reserve(slot, this.#outputs++ < 2 ? 0 : BUFFER_BYTES);
-    for (;;) {
-      this.#answeredAt = null;
-      const event = JSON.parse(await this.#job.next(buffer)) as JobEvent;
-      this.#answeredAt = now();
-      if ('lock' in event) return NO_BUFFER;
-      if ('output' in event) return buffer.subarray(0, event.output);
-      if ('error' in event) throw toError(event.error);
-      if ('done' in event) {
-        this.rows = event.done.rows;
-        this.isDone = true;
-        return null;
-      }
-      if ('input' in event) this.#feed(event.input);
-      else if ('grow' in event) buffer = this.#reserve(slot, event.grow);
-      else if ('survey' in event) this.survey = event.survey;
-      else this.fields = event.schema;
+  #hear(notice: Notice): void {
+    if ('input' in notice) this.#feed(notice.input);
+    else if ('schema' in notice) this.fields = notice.schema;
+    else if ('survey' in notice) this.survey = notice.survey;
+    else if ('plan' in notice) this.plan = notice.plan;
+    else {
+      this.rows = notice.done.rows;
+      this.isDone = true;
     }
-  }
-
-  #reserve(slot: number, bytes: number): Buffer {
-    if (this.#buffers[slot]!.length < bytes) this.#buffers[slot] = Buffer.allocUnsafeSlow(bytes);
-    return this.#buffers[slot]!;
   }
 
   #feed(inlet: number): void {
     this.#fedAt = now();
-    const supply = (frame: Uint8Array | null) => this.#job.supply(inlet, frame);
-    this.#inlets[inlet]!.feed(supply).catch((error: unknown) => this.interrupt(error));
+    const supply: Supply = (frame) => this.#job.supply(inlet, frame);
+    this.#feeders[inlet]!.feed(supply).catch((error: unknown) => this.interrupt(error));
+  }
+
+  #openTap(inlet: number): Tap {
+    return new Tap(this.#job.tap(inlet), {
+      onInput: (upstream) => this.#feed(upstream),
+      onOutput: () => (this.#fedAt = now()),
+      onCutOff: () => this.#feeders[inlet]!.stop(),
+    });
   }
 
   #pollProgress(): void {

@@ -1,9 +1,9 @@
-import { closedError } from '../errors.js';
-import type { Engine, Job } from '../native.js';
-import type { Plan, Request } from '../plan.js';
-import { Inlet } from './inlet.js';
+import { closedError, ignore } from '../errors.js';
+import type { Engine, Events, Job, Move } from '../native.js';
+import { mapSubPlans, type Plan, type Request, type Step } from '../plan.js';
 import { RowSource } from './row-source.js';
-import { NO_PROGRESS, Run, type RunOptions } from './run.js';
+import { NO_PROGRESS, Run, type FeederFactory, type RunOptions } from './run.js';
+import { Script } from './script.js';
 
 /** Calls `start` when its time comes, unless `signal` has aborted by then. */
 export type Schedule = (start: () => Job, signal: AbortSignal) => Promise<Job>;
@@ -16,28 +16,29 @@ export function startRun(
   schedule?: Schedule,
 ): Run {
   if (options.signal?.aborted) throw options.signal.reason;
-  const inlets: Inlet[] = [];
-  const json = JSON.stringify(
-    'plan' in request ? { ...request, plan: attachInlets(request.plan, inlets) } : request,
-  );
-  const start = () => engine.start(json);
-  return new Run(schedule ? new ScheduledJob(start, schedule) : start(), inlets, options);
+  const feeders: FeederFactory[] = [];
+  const attached =
+    'plan' in request ? { ...request, plan: attachInlets(request.plan, feeders) } : request;
+  // Until the job starts, only the plan keeps the temporary tables that it reads from being freed.
+  const start = () => engine.start(JSON.stringify(attached));
+  return new Run(schedule ? new ScheduledJob(start, schedule) : start(), feeders, options);
 }
 
-/** Gives each use of a source of objects an inlet of its own, numbered by its place in `inlets`. */
-function attachInlets({ source, steps }: Plan, inlets: Inlet[]): Plan {
+/** Gives each use of the user's rows or code an inlet, numbered by its place in `feeders`. */
+function attachInlets({ source, steps }: Plan, feeders: FeederFactory[]): Plan {
   if ('rows' in source && source.rows instanceof RowSource) {
-    const inlet = inlets.push(new Inlet(source.rows)) - 1;
-    source = { rows: { ...source.rows.toJSON(), inlet } };
+    const { rows } = source;
+    source = { rows: { ...rows.toJSON(), inlet: feeders.push(() => rows.feeder()) - 1 } };
   }
-  return {
-    source,
-    steps: steps.map((step) =>
-      'join' in step
-        ? { join: { ...step.join, right: attachInlets(step.join.right, inlets) } }
-        : step,
-    ),
+  const attach = (step: Step): Step => {
+    if (!('script' in step && step.script instanceof Script)) {
+      return mapSubPlans(step, (plan) => attachInlets(plan, feeders));
+    }
+    const { script } = step;
+    const inlet = feeders.push((openTap) => script.feeder(openTap)) - 1;
+    return { script: { ...script.toJSON(), inlet } };
   };
+  return { source, steps: steps.map(attach) };
 }
 
 /** Stands in for a job that has yet to start. */
@@ -52,6 +53,14 @@ class ScheduledJob implements Job {
 
   async next(buffer: Uint8Array): Promise<string> {
     return (await this.#started).next(buffer);
+  }
+
+  tap(inlet: number): Events {
+    return this.#job!.tap(inlet);
+  }
+
+  steer(move: Move): void {
+    this.#started.then((job) => job.steer(move), ignore);
   }
 
   supply(inlet: number, frame: Uint8Array | null): void {

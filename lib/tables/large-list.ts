@@ -1,3 +1,4 @@
+import { CheckedPlan } from '../query/describe.js';
 import { Query } from '../query/query.js';
 import type { AsSchema } from '../query/shapes.js';
 import type { RunOptions } from '../run/run.js';
@@ -48,7 +49,8 @@ export class LargeList<
   /** Every owner's elements, by owner and then by key. */
   query(): Query<Owned<O, E>> {
     const stored = this.#stored;
-    return new Query(stored.connection, { source: stored.source(stored.columns), steps: [] });
+    const plan = { source: stored.source(stored.columns), steps: [] };
+    return new Query(stored.connection, CheckedPlan.of(plan));
   }
 
   /** The size of all the lists together, without a scan. */

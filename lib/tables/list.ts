@@ -1,6 +1,7 @@
 import type { Columns, Condition } from '../expression/expr.js';
 import type { FrameValue } from '../native.js';
 import * as check from '../options.js';
+import { CheckedPlan } from '../query/describe.js';
 import { startQuery } from '../query/execute.js';
 import { Query } from '../query/query.js';
 import { Results } from '../run/results.js';
@@ -141,7 +142,10 @@ export class List<E extends Schema | ColumnType = Schema, K = string> implements
 
   /** The elements as a query. One of a single type is the column `value`. */
   query(): Query<ElementSchema<E>> {
-    return new Query(this.#elements.table.connection, this.#elements.plan(this.#span()));
+    return new Query(
+      this.#elements.table.connection,
+      CheckedPlan.of(this.#elements.plan(this.#span())),
+    );
   }
 
   /** The elements, one at a time, from a snapshot. */

@@ -1,9 +1,12 @@
 import { conditionFrom } from '../expression/callback.js';
 import type { Columns, Condition } from '../expression/expr.js';
 import type { Peer } from '../expression/typing.js';
+import * as check from '../options.js';
+import { CheckedPlan } from '../query/describe.js';
 import { Query } from '../query/query.js';
+import { blocksOf, type Cursor } from '../run/cursor.js';
 import type { Rows } from '../run/row-source.js';
-import { runOptions, type RunOptions } from '../run/run.js';
+import { RUN_OPTIONS, runOptions, type RunOptions } from '../run/run.js';
 import { toSchema, type ColumnType, type NewRow, type Row, type Schema } from '../schema.js';
 import type { Key, KeyArgument, KeyNames } from './key.js';
 import { RowReader } from './row-reader.js';
@@ -23,6 +26,12 @@ type ComputedChanges<S extends Schema> = {
 
 /** Rows to write in bulk: objects, or a query, whose columns are checked when it runs. */
 export type BulkRows<T> = Rows<T> | Query;
+
+/** How a table is cut into blocks. */
+export interface BlockOptions extends RunOptions {
+  /** The pages in each block but the last, of those that `stats` counts. */
+  pages: number;
+}
 
 /** The size of a table. */
 export interface TableStats {
@@ -48,11 +57,8 @@ export class Table<
 
   /** @internal */
   constructor(stored: StoredTable) {
-    super(
-      stored.connection,
-      { source: stored.source(stored.columns), steps: [] },
-      fieldsOf(stored.columns),
-    );
+    const plan = { source: stored.source(stored.columns), steps: [] };
+    super(stored.connection, CheckedPlan.of(plan, fieldsOf(stored.columns)));
     this.name = stored.name;
     this.key = stored.hasKey ? Object.freeze(stored.key.map(({ name }) => name)) : undefined;
     this.#stored = stored;
@@ -118,6 +124,16 @@ export class Table<
   /** Removes every row that matches, and resolves to their number. */
   deleteWhere(condition: (row: Columns<S>) => Condition, options?: RunOptions): Promise<number> {
     return this.#rewrite('deleteWhere', condition, () => 'delete', options);
+  }
+
+  /** One snapshot in key order, as a cursor for each block. Moving on closes the block before. */
+  blocks(options: BlockOptions): AsyncIterableIterator<Cursor<Row<S>>> {
+    const { pages, ...run } = check.checkOptions('blocks', options, {
+      pages: check.integer(1),
+      ...RUN_OPTIONS,
+    });
+    if (pages === undefined) throw new TypeError('blocks needs the option "pages"');
+    return blocksOf(this.starter('blocks', { cursor: { pages } }, run));
   }
 
   /** Removes an index, and resolves to whether it existed. */
