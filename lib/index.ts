@@ -3,6 +3,7 @@ export { SpillwayError } from './errors.js';
 export type { ErrorCode } from './errors.js';
 export { count, lit, when } from './expression/expr.js';
 export type { Columns, Condition, Expr } from './expression/expr.js';
+export type { TimeOptions, TimeUnit } from './expression/time-methods.js';
 export { open } from './open.js';
 export type { OpenOptions } from './open.js';
 export type { Size } from './options.js';

@@ -33,7 +33,15 @@ export type Operation =
   /** The value, then a literal count of digits. */
   | 'round'
   /** The condition, then the two branches. */
-  | 'when';
+  | 'when'
+  | ('lower' | 'upper' | 'trim' | 'length' | 'slice' | 'concat')
+  | ('includes' | 'startsWith' | 'endsWith')
+  /** The value, then a literal pattern in the syntax of Rust's regex crate. */
+  | 'matches'
+  /** The value, then a literal time zone. */
+  | ('year' | 'month' | 'day' | 'hour' | 'minute' | 'second')
+  /** The value, a literal unit and a literal time zone. */
+  | 'truncate';
 
 export type Aggregate =
   /** With no operand, it counts rows. */

@@ -106,6 +106,10 @@ const CONDITIONS = new Set<Operation>([
   'not',
   'and',
   'or',
+  'includes',
+  'startsWith',
+  'endsWith',
+  'matches',
 ]);
 
 function droppedCondition({ unused, hasPlainBoolean }: Trace, rows: Parameter[]): boolean {

@@ -6,6 +6,7 @@ import type { Aggregate, ExprNode, Operation } from '../plan.js';
 import { specOf, type ColumnType, type Kind, type Schema } from '../schema.js';
 import { toLiteral } from './literal.js';
 import { operatorError } from './operator-error.js';
+import { TimeMethods } from './time-methods.js';
 import { Trace } from './trace.js';
 import type * as T from './typing.js';
 import type { shape } from './typing.js';
@@ -22,12 +23,17 @@ export type Condition = T.Of<'boolean'>;
 
 type Test<N extends T.Nulls, O = never> = Expr<'boolean', N | T.NullsOf<O>>;
 
+const ASSOCIATIVE = new Set<Operation>(['and', 'or', 'coalesce', 'concat']);
+
 const MAX_DEPTH = 256;
 const MAX_NODES = 100_000;
 const MAX_ROUNDING_DIGITS = 308;
 
 /** A computation that the engine does for each row or group. A null operand gives null, as in SQL. */
-export class Expr<K extends Kind = Kind, N extends T.Nulls = T.Nulls> implements T.Typed<K, N> {
+export class Expr<K extends Kind = Kind, N extends T.Nulls = T.Nulls>
+  extends TimeMethods<K, N>
+  implements T.Typed<K, N>
+{
   declare readonly [shape]: { kind: K; nulls: N };
   /** @internal */
   readonly node: ExprNode;
@@ -36,6 +42,7 @@ export class Expr<K extends Kind = Kind, N extends T.Nulls = T.Nulls> implements
 
   /** @internal */
   constructor(node: ExprNode, operands: Expr[] = []) {
+    super();
     this.node = node;
     for (const operand of operands) {
       const level = 'call' in node && continuesChain(node.call[0], operand.node) ? 0 : 1;
@@ -302,7 +309,7 @@ export function toExpr(operand: unknown, name: string): Expr {
   return new Expr({ literal: toLiteral(operand, name) });
 }
 
-function call<K extends Kind, N extends T.Nulls>(
+export function call<K extends Kind, N extends T.Nulls>(
   operation: Operation,
   operands: unknown[],
 ): Expr<K, N> {
@@ -316,8 +323,7 @@ function continuesChain(
   operation: Operation,
   operand: ExprNode,
 ): operand is Extract<ExprNode, { call: unknown }> {
-  const isAssociative = operation === 'and' || operation === 'or' || operation === 'coalesce';
-  return isAssociative && 'call' in operand && operand.call[0] === operation;
+  return ASSOCIATIVE.has(operation) && 'call' in operand && operand.call[0] === operation;
 }
 
 function chain<K extends Kind, N extends T.Nulls>(

@@ -30,6 +30,9 @@ type Numeric = Integer | Float | 'decimal';
 /** An expression of one of these kinds, or of one that is known only when the query runs. */
 export type Of<K extends Kind> = Typed<K | 'unknown'>;
 export type NumberExpr = Of<Numeric>;
+export type IntegerExpr = Of<Integer>;
+export type TextExpr = Of<'string'>;
+export type TimeExpr = Of<Time>;
 export type NumberOrTimeExpr = Of<Numeric | Time>;
 
 /** The values that adapt to kind `K`. */

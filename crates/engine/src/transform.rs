@@ -8,18 +8,23 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use spillway_page::{Batch, Buffer, Result};
 
-use crate::expr::{Expr, first_fault};
+use crate::expr::{Expr, TextSize, first_fault};
 use crate::{Morsel, Screen, Sink, Sizes, Source, Stage};
+
+/// A source does not cut its rows for a screen, so one may copy their text only this often.
+const MAX_SCREEN_COPIES: usize = 4;
 
 /// Keeps the rows for which `condition` is true.
 pub fn filter(mut input: Box<dyn Source>, mut condition: Expr) -> Box<dyn Source> {
-    let text_copies = condition.text_copies();
+    let mut copied = TextSize::default();
+    condition.text_size(&|_| TextSize::OF_INPUT, &mut copied);
+    let whole = condition.clone();
     let screen: Arc<dyn Screen> = Arc::new(Condition { columns: condition.narrow(), condition });
-    if input.accept(&screen) {
+    if copied.times <= MAX_SCREEN_COPIES && copied.plus == 0 && input.accept(&screen) {
         return input;
     }
     extend(input, |chain| {
-        chain.text_copies += text_copies;
+        chain.count_text(&whole);
         chain.steps.push(Step::Filter(screen));
     })
 }
@@ -31,7 +36,7 @@ pub fn project(input: Box<dyn Source>, outputs: Vec<(Option<String>, Expr)>) -> 
         let computed = chain.computed + values().map(Expr::operations).sum::<usize>();
         chain.most_computed = chain.most_computed.max(computed);
         chain.computed = computed.min(outputs.len());
-        chain.text_copies += values().map(Expr::text_copies).sum::<usize>();
+        chain.text_sizes = values().map(|value| chain.count_text(value)).collect();
         chain.steps.push(Step::Project(outputs));
     })
 }
@@ -75,14 +80,24 @@ pub struct Chain {
     computed: usize,
     /// At most how many computed columns exist at once.
     most_computed: usize,
-    text_copies: usize,
+    /// The size of each column that the last projection gives, if there is one.
+    text_sizes: Vec<TextSize>,
+    text_copied: TextSize,
 }
 
 impl Chain {
+    /// Notes the text that the next step copies for a value, and gives the value's size.
+    fn count_text(&mut self, value: &Expr) -> TextSize {
+        let column = |at: usize| self.text_sizes.get(at).copied().unwrap_or(TextSize::OF_INPUT);
+        value.text_size(&column, &mut self.text_copied)
+    }
+
     /// Cuts a batch so that what is computed from a piece fits the lane's scratch.
     fn pieces(&self, batch: Batch, sizes: Sizes) -> impl Iterator<Item = Result<Batch>> {
-        let max_bytes = (4 * sizes.batch_bytes).checked_div(self.text_copies).unwrap_or(usize::MAX);
-        batch.pieces(sizes.batch_bytes / (1 + self.most_computed), max_bytes)
+        let within_room = |each| (4 * sizes.batch_bytes).checked_div(each).unwrap_or(usize::MAX);
+        let max_rows = sizes.batch_bytes / (1 + self.most_computed);
+        let TextSize { times, plus } = self.text_copied;
+        batch.pieces(max_rows.min(within_room(plus)), within_room(times))
     }
 
     /// A result with no rows may lack its columns.

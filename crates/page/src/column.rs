@@ -121,6 +121,11 @@ impl TextsBuilder {
         Ok(())
     }
 
+    /// All the values so far, end to end.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.data
+    }
+
     pub fn finish(self) -> Texts {
         Texts::new(self.spans, Arc::new(self.data))
     }

@@ -4,9 +4,11 @@ use std::cmp::Ordering;
 use std::ops::AddAssign;
 use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice_mut};
 use spillway_page::record::key::float_rank;
 use spillway_page::{Buffer, Column, Result, Span, Texts, Type, Values};
+
+use crate::expr::Moments;
 
 /// A way to make one value of many. All ignore nulls, and give null if there was nothing else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +16,10 @@ pub enum Fold {
     Sum,
     Min,
     Max,
+    /// Merges samples of one variable.
+    Moments,
+    /// Merges samples of two variables.
+    JointMoments,
 }
 
 pub struct States {
@@ -27,16 +33,25 @@ enum Running {
     Floats(Buffer<f64>),
     Wides(Buffer<i128>),
     Texts(TextStates),
+    Moments(MomentStates<1>),
+    JointMoments(MomentStates<2>),
 }
 
 impl States {
     /// The bytes of one group's state, beside any text.
-    pub fn width(ty: Type) -> usize {
-        if matches!(ty, Type::Decimal { .. }) { 17 } else { 9 }
+    pub fn width(fold: Fold, ty: Type) -> usize {
+        1 + match (fold, ty) {
+            (Fold::Moments, _) => size_of::<Span>() + size_of::<Moments<1>>(),
+            (Fold::JointMoments, _) => size_of::<Span>() + size_of::<Moments<2>>(),
+            (_, Type::Decimal { .. }) => 16,
+            _ => 8,
+        }
     }
 
     pub fn new(fold: Fold, ty: Type, groups: usize) -> Result<Self> {
         let values = match ty {
+            _ if fold == Fold::Moments => Running::Moments(MomentStates::new(groups)?),
+            _ if fold == Fold::JointMoments => Running::JointMoments(MomentStates::new(groups)?),
             Type::Float32 | Type::Float => Running::Floats(Buffer::with_capacity(groups)?),
             Type::Decimal { .. } => Running::Wides(Buffer::with_capacity(groups)?),
             _ if ty.is_text() => Running::Texts(TextStates {
@@ -55,6 +70,8 @@ impl States {
                 Running::Floats(values) => values.footprint(),
                 Running::Wides(values) => values.footprint(),
                 Running::Texts(texts) => texts.spans.footprint() + texts.data.footprint(),
+                Running::Moments(states) => states.footprint(),
+                Running::JointMoments(states) => states.footprint(),
             }
     }
 
@@ -76,6 +93,8 @@ impl States {
                 (float_rank(value), value.is_sign_positive())
             }),
             (Running::Texts(best), _) => best.keep_best(rows, better),
+            (Running::Moments(states), _) => states.merge(rows),
+            (Running::JointMoments(states), _) => states.merge(rows),
         }
     }
 
@@ -85,6 +104,8 @@ impl States {
             Running::Floats(values) => values.into(),
             Running::Wides(values) => values.into(),
             Running::Texts(texts) => Texts::new(texts.spans, Arc::new(texts.data)).into(),
+            Running::Moments(states) => states.finish().into(),
+            Running::JointMoments(states) => states.finish().into(),
         };
         Column::with_flags(values, self.nulls)
     }
@@ -179,5 +200,44 @@ impl TextStates {
         }
         self.data = data;
         Ok(())
+    }
+}
+
+/// Each group's moments, laid out as the samples that they will be.
+struct MomentStates<const N: usize> {
+    spans: Buffer<Span>,
+    data: Buffer<u8>,
+}
+
+impl<const N: usize> MomentStates<N> {
+    const SIZE: usize = size_of::<Moments<N>>();
+
+    fn new(groups: usize) -> Result<Self> {
+        let data = Buffer::with_capacity(groups * Self::SIZE)?;
+        Ok(Self { spans: Buffer::with_capacity(groups)?, data })
+    }
+
+    fn footprint(&self) -> usize {
+        self.spans.footprint() + self.data.footprint()
+    }
+
+    fn merge(&mut self, rows: Rows) -> Result<()> {
+        self.spans.grow(rows.nulls.len(), Span::default())?;
+        self.data.grow(rows.nulls.len() * Self::SIZE, 0)?;
+        let (spans, states) =
+            (&mut self.spans[..], cast_slice_mut::<_, Moments<N>>(&mut self.data));
+        let samples = rows.column.texts();
+        let (sample_spans, sample_data) = (&samples.spans[..], &samples.data[..]);
+        rows.for_each(|row, group, is_first| {
+            if is_first {
+                spans[group] = Span::new(group * Self::SIZE, Self::SIZE);
+            }
+            states[group].add(&sample_data[sample_spans[row].range()]);
+            Ok(())
+        })
+    }
+
+    fn finish(self) -> Texts {
+        Texts::new(self.spans, Arc::new(self.data))
     }
 }

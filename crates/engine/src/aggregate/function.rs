@@ -4,7 +4,7 @@ use serde::Deserialize;
 use spillway_page::{Result, Type, error};
 
 use super::Fold;
-use crate::expr::{Expr, Half, Operation};
+use crate::expr::{Expr, Half, Operation, Statistic, require_numbers};
 
 /// It takes 10¹⁶ rows of so many digits to make a sum of more than 38.
 const MAX_WHOLE_PRECISION: u8 = 22;
@@ -17,6 +17,11 @@ pub enum Function {
     Mean,
     Min,
     Max,
+    Variance,
+    Stddev,
+    Corr,
+    First,
+    Last,
 }
 
 /// The folds that a group-by needs, each once.
@@ -36,18 +41,28 @@ impl Folds {
     }
 
     /// The function's value, as an expression over the output of [`aggregate`](super::aggregate).
-    /// `position` gives an `int` that rises in input order, and is called only if that order matters.
+    /// `position` gives an `int` that rises from 0 in input order, and is called only if that order matters.
     pub fn apply(
         &mut self,
         function: Function,
         operands: Vec<Expr>,
-        _position: impl FnOnce() -> Expr,
+        position: impl FnOnce() -> Expr,
     ) -> Result<Expr> {
-        let operand = operands.into_iter().next().unwrap_or_else(|| Expr::int(1));
+        let operand = operands.first().cloned().unwrap_or_else(|| Expr::int(1));
         match function {
             Function::Count => self.count(operand),
             Function::Min => Ok(self.fold(Fold::Min, operand)),
             Function::Max => Ok(self.fold(Fold::Max, operand)),
+            Function::First => Ok(self.by_position(Fold::Min, operand, position())),
+            Function::Last => Ok(self.by_position(Fold::Max, operand, position())),
+            Function::Variance => self.variance("variance", operand),
+            Function::Stddev => {
+                Expr::call(Operation::Sqrt, vec![self.variance("stddev", operand)?])
+            }
+            Function::Corr => {
+                let moments = self.fold(Fold::JointMoments, sample("corr", operands)?);
+                Ok(moments.statistic(Statistic::Correlation))
+            }
             Function::Mean => {
                 let sum = match self.sum_halves(&operand) {
                     Some((scale, [high, low])) => Expr::float_from_halves(scale, high, low),
@@ -70,6 +85,16 @@ impl Folds {
         let ones =
             if operand.nullable { is_present(operand)?.cast(Type::Int)? } else { Expr::int(1) };
         Expr::call(Operation::Coalesce, vec![self.fold(Fold::Sum, ones), Expr::int(0)])
+    }
+
+    fn by_position(&mut self, fold: Fold, operand: Expr, position: Expr) -> Expr {
+        let ty = operand.ty;
+        self.fold(fold, operand.stamped(position)).unstamped(ty)
+    }
+
+    fn variance(&mut self, name: &str, operand: Expr) -> Result<Expr> {
+        let variance = Statistic::variance_of(operand.ty);
+        Ok(self.fold(Fold::Moments, sample(name, vec![operand])?).statistic(variance))
     }
 
     /// Integers add up in 128 bits, so that whether a sum overflows does not depend on its order.
@@ -105,4 +130,9 @@ impl Folds {
         });
         Expr::column(self.key_columns + index, &name, ty, nullable)
     }
+}
+
+fn sample(name: &str, variables: Vec<Expr>) -> Result<Expr> {
+    require_numbers(name, &variables)?;
+    Ok(Expr::sample(variables))
 }

@@ -27,7 +27,10 @@ pub struct GroupTable {
 impl GroupTable {
     /// The memory that a group takes beside its key's bytes.
     pub fn overhead(shape: &Shape) -> usize {
-        KeyIndex::BYTES_PER_KEY + 4 + shape.layout.kept_types().map(States::width).sum::<usize>()
+        let states = shape.folds.iter().zip(shape.layout.kept_types());
+        KeyIndex::BYTES_PER_KEY
+            + 4
+            + states.map(|(&fold, ty)| States::width(fold, ty)).sum::<usize>()
     }
 
     pub fn new(shape: &Shape, groups: usize, key_bytes: usize) -> Result<Self> {

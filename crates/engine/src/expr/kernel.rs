@@ -18,6 +18,11 @@ pub fn either_null(a: &Nulls, b: &Nulls) -> Result<Nulls> {
     })
 }
 
+/// The rows that are null in any.
+pub fn any_null(columns: &[Column]) -> Result<Nulls> {
+    columns.iter().try_fold(None, |nulls, column| either_null(&nulls, &column.nulls))
+}
+
 /// A column of `values`, which are computed for null rows too and then cleared.
 #[inline(always)]
 pub fn collect<T: Pod>(values: impl ExactSizeIterator<Item = T>, nulls: Nulls) -> Result<Column>

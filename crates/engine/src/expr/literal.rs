@@ -138,6 +138,14 @@ impl Expr {
         }
     }
 
+    /// The bytes of a literal that is stored as text.
+    pub(super) fn as_text(&self) -> Option<&[u8]> {
+        match self.as_constant()? {
+            Constant::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
     /// Reads a literal as what it means beside a value of `other`: JavaScript has no decimals, and
     /// writes dates as strings and large integers as floats. Anything else stays as it is.
     pub(super) fn adapted_to(self, other: Type) -> Self {

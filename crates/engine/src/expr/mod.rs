@@ -12,9 +12,14 @@ mod halves;
 mod kernel;
 mod literal;
 mod logic;
+mod moments;
 mod nested;
 mod rounding;
 mod select;
+mod stamp;
+mod text;
+mod text_size;
+mod time;
 mod typing;
 
 use std::fmt;
@@ -28,6 +33,13 @@ pub(crate) use halves::Half;
 use literal::Constant;
 pub use literal::Literal;
 use logic::Asked;
+pub(crate) use moments::{Moments, Statistic};
+use text::TextCall;
+pub use text::TextOperation;
+pub(crate) use text_size::TextSize;
+use time::TimeCall;
+pub use time::TimeOperation;
+pub(crate) use typing::require_numbers;
 pub use typing::{common_type, comparable_keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -62,6 +74,10 @@ pub enum Operation {
     Get,
     Length,
     Includes,
+    #[serde(untagged)]
+    Text(TextOperation),
+    #[serde(untagged)]
+    Time(TimeOperation),
 }
 
 impl Operation {
@@ -80,12 +96,17 @@ impl Operation {
     pub fn can_fail(self) -> bool {
         use Operation::*;
         matches!(self, Add | Sub | Mul | Mod | Abs | Round | Floor | Ceil | When | Coalesce)
+            || self == Time(TimeOperation::Truncate)
     }
 }
 
 impl fmt::Display for Operation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        match self {
+            Self::Text(operation) => f.write_str(operation.name()),
+            Self::Time(operation) => f.write_str(&operation.name()),
+            plain => f.write_str(&format!("{plain:?}").to_lowercase()),
+        }
     }
 }
 
@@ -117,6 +138,12 @@ enum Kind {
     NearWhole(u8),
     In(ValueSet),
     Nested(nested::Nested),
+    Text(TextCall),
+    Time(TimeCall),
+    Stamped,
+    Unstamped,
+    Sample,
+    Statistic(Statistic),
 }
 
 impl Expr {
@@ -166,18 +193,8 @@ impl Expr {
 
     /// How many columns evaluating it makes.
     pub fn operations(&self) -> usize {
-        self.count(|node| node.as_column().is_none())
-    }
-
-    /// How many of those columns copy text, which their operands may only have pointed to.
-    pub(crate) fn text_copies(&self) -> usize {
-        let is_text = |node: &Self| node.ty.is_text();
-        self.count(|node| is_text(node) && node.operands.iter().any(is_text))
-    }
-
-    fn count(&self, counts: impl Fn(&Self) -> bool) -> usize {
         let mut count = 0;
-        self.visit(&mut |node| count += usize::from(counts(node)));
+        self.visit(&mut |node| count += usize::from(node.as_column().is_none()));
         count
     }
 
@@ -187,6 +204,7 @@ impl Expr {
             Kind::Call(operation) => operation.can_fail() && !self.ty.is_float(),
             Kind::Cast => self.operands[0].ty.is_text() || self.ty != Type::Float,
             Kind::Unrounded | Kind::Whole => true,
+            Kind::Time(ref call) => call.can_fail(),
             _ => false,
         };
         fails_itself || self.operands.iter().any(Self::can_fail)
@@ -218,6 +236,12 @@ impl Expr {
             Kind::NearWhole(scale) => halves::join_as_floats(&operand(0)?, &operand(1)?, *scale),
             Kind::In(set) => set.contains(operand(0)?, self.operands[0].ty),
             Kind::Nested(step) => step.evaluate(self, batch),
+            Kind::Text(call) => call.evaluate(&self.operands, batch),
+            Kind::Time(call) => call.evaluate(&operand(0)?, &self.operands[0]),
+            Kind::Stamped => stamp::stamp(&operand(0)?, operand(1)?.ints()),
+            Kind::Unstamped => stamp::unstamp(&operand(0)?, self.ty),
+            Kind::Sample => moments::sample(&self.operands, batch),
+            Kind::Statistic(statistic) => statistic.take(&operand(0)?),
             Kind::Call(operation) => match operation {
                 Eq | Ne | Lt | Lte | Gt | Gte => {
                     compare::compare(*operation, &operand(0)?, &operand(1)?, types())
@@ -233,7 +257,9 @@ impl Expr {
                 }
                 Sqrt | Abs => arithmetic::unary(*operation, &operand(0)?, self),
                 Round | Floor | Ceil => rounding::round(*operation, &operand(0)?, self),
-                Field | At | Get | Length | Includes => unreachable!("it has a kind of its own"),
+                Field | At | Get | Length | Includes | Text(_) | Time(_) => {
+                    unreachable!("it has a kind of its own")
+                }
             },
         }
     }

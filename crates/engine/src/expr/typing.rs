@@ -1,12 +1,14 @@
 //! The type rules: which operands each operation takes, and what it gives.
 
+use std::fmt::Display;
+
 use spillway_page::{MAX_PRECISION, Result, TimeUnit, Type, error};
 
 use super::compare::ValueSet;
 use super::exact::outdoes_floats;
 use super::literal::Constant;
 use super::nested::{self, is_composite};
-use super::{Expr, Kind, Operation};
+use super::{Expr, Kind, Operation, TextOperation};
 
 /// The type that holds the values of both, if there is one.
 pub fn common_type(a: Type, b: Type) -> Option<Type> {
@@ -72,7 +74,7 @@ fn key_forms(operands: Vec<Expr>, common: Type) -> Result<Vec<Expr>> {
     operands.into_iter().map(|operand| operand.key_form_in(common)).collect()
 }
 
-fn require_numbers(operation: Operation, operands: &[Expr]) -> Result<()> {
+pub fn require_numbers(operation: impl Display, operands: &[Expr]) -> Result<()> {
     match operands.iter().find(|operand| !operand.ty.is_number() && operand.ty != Type::Null) {
         Some(wrong) => Err(error!(Type, "{operation} needs numbers, not {wrong}")),
         None => Ok(()),
@@ -84,7 +86,11 @@ impl Expr {
         use Operation::*;
         let (kind, name) = (Kind::Call(operation), &operation.to_string());
         Ok(match operation {
+            Length if operands[0].ty == Type::String => TextOperation::Length.call(operands)?,
+            Includes if operands[0].ty == Type::String => TextOperation::Includes.call(operands)?,
             Field | At | Get | Length | Includes => Self::nested_call(operation, operands)?,
+            Text(operation) => operation.call(operands)?,
+            Time(operation) => operation.call(operands)?,
             Eq | Ne | Lt | Lte | Gt | Gte => {
                 Self::over(kind, Type::Boolean, comparable(name, operands)?)
             }

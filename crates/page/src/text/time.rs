@@ -6,7 +6,7 @@
 use super::number::put_fixed;
 use crate::TimeUnit;
 
-const DAYS_IN_400_YEARS: i64 = 146_097;
+pub const DAYS_IN_400_YEARS: i64 = 146_097;
 /// From 1 March of the year 0 to 1970. Years that start in March have their leap day last.
 const DAYS_BEFORE_1970: i64 = 719_468;
 
@@ -28,14 +28,20 @@ fn to_days(year: i64, month: i64, day: i64) -> Option<i64> {
         1..=12 => 31,
         _ => return None,
     };
-    let year = year - i64::from(month <= 2);
-    let in_cycle =
-        days_before_year(year.rem_euclid(400)) + days_before_month((month + 9) % 12) + day - 1;
-    let days = year.div_euclid(400) * DAYS_IN_400_YEARS + in_cycle - DAYS_BEFORE_1970;
-    (1..=length).contains(&day).then_some(days)
+    (1..=length).contains(&day).then_some(first_of_month(year, month) + day - 1)
 }
 
-fn to_calendar(days: i64) -> (i64, i64, i64) {
+/// Days since 1970.
+#[inline]
+pub fn first_of_month(year: i64, month: i64) -> i64 {
+    let year = year - i64::from(month <= 2);
+    let in_cycle = days_before_year(year.rem_euclid(400)) + days_before_month((month + 9) % 12);
+    year.div_euclid(400) * DAYS_IN_400_YEARS + in_cycle - DAYS_BEFORE_1970
+}
+
+/// The year, month and day that is `days` after 1970 began.
+#[inline]
+pub fn to_calendar(days: i64) -> (i64, i64, i64) {
     let days = days + DAYS_BEFORE_1970;
     let in_cycle = days.rem_euclid(DAYS_IN_400_YEARS);
     let year = (in_cycle - in_cycle / 1460 + in_cycle / 36_524 - in_cycle / 146_096) / 365;
