@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
 import { types } from 'spillway';
@@ -50,6 +51,18 @@ test('any pattern matches what it does in JavaScript', async (t) => {
     if (wrong.length > 0) throw new Error(`${regExp} is wrong about ${JSON.stringify(wrong)}`);
   };
   await assertProperty(t, arbitraryRegExp, agrees, 1500);
+});
+
+test('any pattern splits as it does in JavaScript', async (t) => {
+  const db = await openDb(t);
+  const agrees = async (regExp) => {
+    const parts = await valuesOf(strings(db, TEXTS).select((r) => ({ v: r.v.split(regExp) })));
+    assert.deepEqual(
+      parts,
+      TEXTS.map((text) => text.split(regExp)),
+    );
+  };
+  await assertProperty(t, arbitraryRegExp, agrees, 500);
 });
 
 /** A pattern, texts that it matches, and texts that it does not. */

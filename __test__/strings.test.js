@@ -75,9 +75,25 @@ const CASES = [
   [['s'], (r) => r.s.slice(1, -1).includes('aa'), (s) => slice(s, 1, -1).includes('aa')],
   [['s'], (r) => r.s.startsWith(r.s.slice(0, 40)), () => true],
   [['s'], (r) => r.s.endsWith('😀'), (s) => s.endsWith('😀')],
+  [['s'], (r) => r.s.split(','), (s) => s.split(',')],
+  [['s'], (r) => r.s.split('\0'), (s) => s.split('\0')],
+  [['s'], (r) => r.s.split('aa'), (s) => s.split('aa')],
+  [['s'], (r) => r.s.split(''), (s) => [...s]],
+  [['s'], (r) => r.s.split(/\s+/), (s) => s.split(/\s+/)],
+  [['s'], (r) => r.s.split(/a*/), (s) => s.split(/a*/u)],
+  [['s', 'part'], (r) => r.s.split(r.part), (s, part) => (part ? s.split(part) : [...s])],
   [['part'], (r) => lit('ab,é').includes(r.part), (part) => 'ab,é'.includes(part)],
 ];
 for (const [columns, expression, expected] of CASES) test(agrees, columns, expression, expected);
+
+test('split and explode give each word of each line', async (t) => {
+  const db = await openDb(t);
+  await assertProperty(t, arbitraryRows, async (rows) => {
+    const lists = db.from(rows, Strings).select((r) => ({ v: r.s.split(' '), to: r.to }));
+    const words = rows.flatMap(({ s, to }) => (s?.split(' ') ?? []).map((v) => ({ v, to })));
+    assert.deepEqual(await lists.explode('v').toArray(), words);
+  });
+});
 
 test('every character has the cases and the white space that JavaScript gives it', async (t) => {
   // Node's Unicode may be older than the engine's, and then lacks the other case of some letters.
@@ -157,6 +173,7 @@ const MISTAKES = [
   [TypeError, /startsWith needs a string, not 1/, (r) => r.s.startsWith(1)],
   [TypeError, /slice needs whole numbers, not column "part"/, (r) => r.s.slice(r.part)],
   [TypeError, /an operand of includes/, (r) => r.s.includes(/a/)],
+  [TypeError, /capturing group/, (r) => r.s.split(/(,)/)],
   [TypeError, /an operand of slice/, (r) => r.s.slice()],
   [TypeError, /did not use it/, (r) => both(r.s.includes('a'), r.s.endsWith('b'))],
   [RangeError, /whole number, not 1.5/, (r) => r.s.slice(1.5)],

@@ -35,9 +35,9 @@ export type Operation =
   /** The condition, then the two branches. */
   | 'when'
   | ('lower' | 'upper' | 'trim' | 'length' | 'slice' | 'concat')
-  | ('includes' | 'startsWith' | 'endsWith')
+  | ('includes' | 'startsWith' | 'endsWith' | 'split')
   /** The value, then a literal pattern in the syntax of Rust's regex crate. */
-  | 'matches'
+  | ('matches' | 'splitByPattern')
   /** The value, then a literal time zone. */
   | ('year' | 'month' | 'day' | 'hour' | 'minute' | 'second')
   /** The value, a literal unit and a literal time zone. */

@@ -1,6 +1,6 @@
 import * as check from '../options.js';
 import { call, type Expr } from './expr.js';
-import { toPattern } from './pattern.js';
+import { isRegExp, toPattern } from './pattern.js';
 import type * as T from './typing.js';
 
 type Text = T.TextExpr | string;
@@ -59,6 +59,15 @@ export abstract class TextMethods<N extends T.Nulls> {
   /** Whether a regular expression matches anywhere. It may have no lookaround or backreference. */
   matches(this: T.TextExpr, pattern: RegExp | string): Expr<'boolean', N> {
     return call('matches', [this, toPattern(pattern, 'matches')]);
+  }
+
+  /** The parts between each `separator`. An empty one gives the code points. */
+  split<O extends Text | RegExp>(
+    this: T.TextExpr,
+    separator: O,
+  ): Expr<'unknown', N | T.NullsOf<O>> {
+    if (!isRegExp(separator)) return call('split', [this, separator]);
+    return call('splitByPattern', [this, toPattern(separator, 'split')]);
   }
 }
 

@@ -204,7 +204,7 @@ impl Column {
     /// The null flags as a slice, which is empty when no row is null.
     #[inline(always)]
     pub fn null_flags(&self) -> NullFlags<'_> {
-        NullFlags(self.nulls.as_deref().map_or(&[], |nulls| nulls))
+        NullFlags::of(&self.nulls)
     }
 
     pub fn first_null(&self) -> Option<usize> {
@@ -270,7 +270,12 @@ impl Column {
 #[derive(Clone, Copy)]
 pub struct NullFlags<'a>(&'a [u8]);
 
-impl NullFlags<'_> {
+impl<'a> NullFlags<'a> {
+    #[inline(always)]
+    pub fn of(nulls: &'a Option<Arc<Buffer<u8>>>) -> Self {
+        Self(nulls.as_deref().map_or(&[], |nulls| nulls))
+    }
+
     #[inline(always)]
     pub fn at(self, row: usize) -> bool {
         self.0.get(row).is_some_and(|&flag| flag != 0)

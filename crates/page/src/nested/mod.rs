@@ -8,12 +8,14 @@ mod cursor;
 mod from_json;
 mod key_form;
 mod pick;
+mod texts;
 mod to_json;
 
 pub use cursor::{Cursor, count};
 pub use from_json::{Parser, parse_column, parse_facade_value};
 pub use key_form::{KeyForms, has_zero, key_column, sign_zeros};
 pub use pick::{ElementsBuilder, explode};
+pub use texts::{append_split, split_len};
 pub use to_json::{Printer, format_column};
 
 use crate::record::key;

@@ -1,5 +1,6 @@
 //! Elements into columns.
 
+use super::texts::TextElements;
 use super::{Cursor, END, NESTED};
 use crate::{Buffer, Cell, Column, ColumnBuilder, Result, Type};
 
@@ -37,12 +38,17 @@ pub fn explode(
     list_type: Type,
     max_elements: usize,
 ) -> impl Iterator<Item = Result<(Buffer<u32>, Column)>> + Send {
+    let ty = list_type.parts()[0].ty;
+    let mut texts = (ty.is_text() && !ty.is_nested()).then(|| TextElements::new(lists.texts()));
     let mut lists = lists.texts().iter();
     let (mut rows_begun, mut elements) = (0, Cursor(&[]));
     let mut next_piece = move || {
+        if let Some(texts) = &mut texts {
+            return texts.next_piece(max_elements);
+        }
         let expected = lists.len().min(max_elements);
         let mut rows = Buffer::with_capacity(expected)?;
-        let mut column = ElementsBuilder::new(list_type.parts()[0].ty, expected)?;
+        let mut column = ElementsBuilder::new(ty, expected)?;
         while rows.len() < max_elements {
             if let element @ Some(_) = elements.element()? {
                 rows.push(rows_begun - 1)?;

@@ -69,7 +69,7 @@ where
     Column::with_flags(values, nulls)
 }
 
-fn restore(stored: &Texts, flip: u8) -> Result<Texts> {
+pub(crate) fn restore(stored: &Texts, flip: u8) -> Result<Texts> {
     let mut texts = TextsBuilder::with_capacity(stored.spans.len(), stored.total_len())?;
     for text in stored.iter() {
         texts.push_with(text.len(), |out| key::restore_text(out, text, flip))?;

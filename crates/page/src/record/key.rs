@@ -16,7 +16,7 @@ use crate::padded::{self, load, store};
 use crate::{Cell, Scalar, Span, Type};
 
 pub(crate) const TEXT_TAG: u8 = 1;
-const ESCAPE: u8 = 1;
+pub(crate) const ESCAPE: u8 = 1;
 /// What the first byte of a null integer claims as its length.
 const NULL_LEN: usize = 0x7F;
 
@@ -107,7 +107,7 @@ pub fn get_float(bytes: &[u8], at: usize, flip: u8) -> (Option<f64>, usize) {
 
 /// The index of the first byte of `word` that is below `limit`, or 16.
 #[inline(always)]
-fn first_below(word: u128, limit: u8) -> usize {
+pub(crate) fn first_below(word: u128, limit: u8) -> usize {
     const ONES: u128 = u128::MAX / 255;
     let below = word.wrapping_sub(ONES * u128::from(limit)) & !word & (ONES << 7);
     below.trailing_zeros() as usize / 8

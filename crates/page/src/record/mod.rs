@@ -10,6 +10,7 @@ pub mod key;
 mod layout;
 mod records;
 
+pub(crate) use decode::restore;
 pub use decode::{Rows, payload_cells};
 pub use layout::{KeyPart, Layout, Position};
 pub use records::{Records, RecordsBuilder, RecordsView};

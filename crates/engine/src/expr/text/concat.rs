@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spillway_page::{Buffer, Column, Result, Span, Texts, error, padded};
+use spillway_page::{Buffer, Column, NullFlags, Result, Span, Texts, error, padded};
 
 use crate::Sizes;
 use crate::expr::kernel::Nulls;
@@ -15,13 +15,13 @@ pub fn concat(parts: &[Column], nulls: Nulls) -> Result<Column> {
         return Err(error!(Limit, "concat would make {bytes} bytes, over the limit of 512 MiB"));
     }
     let parts: Vec<_> = parts.iter().map(|part| (&part.spans[..], part.data.padded())).collect();
-    let flags = nulls.as_deref().map(|nulls| &nulls[..]);
+    let flags = NullFlags::of(&nulls);
 
     let mut data = Buffer::with_capacity(bytes)?;
     let (out, mut at) = (data.padded_mut(), 0);
     let spans = Buffer::collect((0..rows).map(|row| {
         let start = at;
-        if flags.is_none_or(|flags| flags[row] == 0) {
+        if !flags.at(row) {
             for (spans, from) in &parts {
                 let Span { start, len } = spans[row];
                 padded::copy(out, at, from, start as usize, len as usize);

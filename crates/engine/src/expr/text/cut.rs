@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spillway_page::{Buffer, Column, Result, Span, Texts};
+use spillway_page::{Buffer, Column, NullFlags, Result, Span, Texts};
 
 use super::{as_str, code_point_starts, is_ascii, starts_code_point};
 use crate::expr::kernel::{Nulls, collect};
@@ -75,10 +75,9 @@ fn narrow(
     nulls: Nulls,
     part: impl Fn(usize, &[u8]) -> Range<usize>,
 ) -> Result<Column> {
-    let (data, flags) = (&texts.data[..], nulls.as_deref().map(|nulls| &nulls[..]));
+    let (data, flags) = (&texts.data[..], NullFlags::of(&nulls));
     let spans = Buffer::collect(texts.spans.iter().enumerate().map(|(row, span)| {
-        let is_null = flags.is_some_and(|flags| flags[row] != 0);
-        let part = if is_null { 0..0 } else { part(row, &data[span.range()]) };
+        let part = if flags.at(row) { 0..0 } else { part(row, &data[span.range()]) };
         Span::new(span.start as usize + part.start, part.len())
     }))?;
     Ok(Column::new(Texts::new(spans, texts.data.clone()), nulls))

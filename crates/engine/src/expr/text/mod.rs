@@ -5,6 +5,7 @@ mod concat;
 mod cut;
 mod pattern;
 mod search;
+mod split;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -29,6 +30,8 @@ pub enum TextOperation {
     StartsWith,
     EndsWith,
     Matches,
+    Split,
+    SplitByPattern,
 }
 
 impl TextOperation {
@@ -45,12 +48,15 @@ impl TextOperation {
             Self::StartsWith => "startsWith",
             Self::EndsWith => "endsWith",
             Self::Matches => "matches",
+            Self::Split | Self::SplitByPattern => "split",
         }
     }
 
     pub(super) fn call(self, mut operands: Vec<Expr>) -> Result<Expr> {
         let pattern = match self {
-            Self::Matches => Some(Arc::new(Pattern::new(&take_option(&mut operands)?)?)),
+            Self::Matches | Self::SplitByPattern => {
+                Some(Arc::new(Pattern::new(&take_option(&mut operands)?)?))
+            }
             _ => None,
         };
         let checked = operands.into_iter().enumerate().map(|(at, operand)| match self {
@@ -61,6 +67,7 @@ impl TextOperation {
             Self::Lower | Self::Upper | Self::Trim | Self::Slice | Self::Concat => Type::String,
             Self::Length => Type::Int,
             Self::Includes | Self::StartsWith | Self::EndsWith | Self::Matches => Type::Boolean,
+            Self::Split | Self::SplitByPattern => Type::list(Type::String, false),
         };
         let kind = Kind::Text(TextCall { operation: self, pattern });
         Ok(Expr::over(kind, ty, checked.collect::<Result<_>>()?))
@@ -115,6 +122,11 @@ impl TextCall {
             StartsWith => search::starts_with(texts, other(), nulls),
             EndsWith => search::ends_with(texts, other(), nulls),
             Matches => search::matches(texts, self.pattern(), nulls),
+            Split => match operands[1].as_text() {
+                Some(separator) => split::by_constant(texts, separator, nulls),
+                None => split::by_column(texts, other(), nulls),
+            },
+            SplitByPattern => split::by_pattern(texts, self.pattern(), nulls),
         }
     }
 

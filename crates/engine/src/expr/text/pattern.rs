@@ -5,6 +5,7 @@
 
 use std::error::Error as _;
 use std::fmt;
+use std::ops::Range;
 
 use parking_lot::Mutex;
 use regex_automata::Input;
@@ -70,5 +71,12 @@ impl Searcher<'_> {
     #[inline]
     pub fn is_match(&mut self, text: &[u8]) -> bool {
         self.regex.search_half_with(&mut self.cache, &Input::new(text).earliest(true)).is_some()
+    }
+
+    /// The first match that starts at `from` or later.
+    #[inline]
+    pub fn find(&mut self, text: &[u8], from: usize) -> Option<Range<usize>> {
+        let found = self.regex.search_with(&mut self.cache, &Input::new(text).range(from..))?;
+        Some(found.range())
     }
 }
