@@ -79,9 +79,15 @@ export function show(value: unknown): string {
 
 function showObject(value: object): string {
   if (Array.isArray(value)) return 'an array';
+  if (value instanceof Map) return 'a Map';
   if (value instanceof Promise) return 'a promise';
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? 'an invalid Date' : 'a Date';
   return 'an object';
+}
+
+/** Whether JavaScript could write a property of this name with no quotes. */
+export function isIdentifier(name: string): boolean {
+  return /^[a-z_]\w*$/i.test(name);
 }
 
 /** For a rejection that is reported by another route. */

@@ -11,6 +11,16 @@ interface Addon {
   /** Checks a plan without I/O, and gives a {@link Description}. */
   describe(plan: string): string;
   Engine: new (options: string) => Engine;
+  Codec: new (field: string) => NativeCodec;
+}
+
+/** The values of one {@link Field}, each as the JSON of its wire form. */
+export interface NativeCodec {
+  /** Gives the length of the bytes, and fills `out` only if they fit. */
+  encode(text: string, out: Uint8Array): number;
+  /** Gives null for bytes that `encode` would not give. */
+  decode(bytes: Uint8Array): string | null;
+  compare(a: string, b: string): number;
 }
 
 export interface Engine {

@@ -4,6 +4,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { show } from './errors.js';
+import { isRecord } from './values/brands.js';
 
 export type Check<T> = (value: unknown, name: string) => T;
 
@@ -43,10 +44,8 @@ export function hasMethod(value: unknown, name: PropertyKey): boolean {
 
 /** The properties of an ordinary object. An array, a `Map` or a promise would pass for an empty one. */
 export function entries(value: unknown, name: string): [string, unknown][] {
-  if (Object.prototype.toString.call(value) !== '[object Object]') {
-    throw wrongType(name, 'a plain object', value);
-  }
-  return Object.entries(value as object);
+  if (!isRecord(value)) throw wrongType(name, 'a plain object', value);
+  return Object.entries(value);
 }
 
 export const boolean: Check<boolean> = (value, name) => {

@@ -1,11 +1,23 @@
 // The plain data that the facade builds and the engine runs. It crosses as JSON, and
 // `crates/db/src/plan.rs` is its twin. The engine resolves names and checks types.
 
-export type TypeSpec =
+export type ScalarSpec =
   | { kind: 'boolean' | 'int32' | 'int' | 'bigint' | 'float32' | 'float' }
   | { kind: 'string' | 'bytes' | 'date' }
   | { kind: 'decimal'; precision: number; scale: number }
-  | { kind: 'timestamp'; unit: 'ms' | 'us' | 'ns' };
+  | { kind: 'timestamp'; unit: 'ms' | 'us' | 'ns' }
+  /** Of what has only ever been null. No schema has it. */
+  | { kind: 'null' };
+
+/** A list has one part, and a map has its key and its value. Only a struct's parts have names. */
+export interface NestedSpec {
+  kind: 'list' | 'tuple' | 'struct' | 'map';
+  parts: Field[];
+}
+
+export type CompositeSpec = NestedSpec | { kind: 'json' };
+
+export type TypeSpec = ScalarSpec | CompositeSpec;
 
 export interface Field {
   name: string;
@@ -23,13 +35,17 @@ export type Literal =
   | { string: string }
   | { bytes: number[] }
   /** A `Date`, in milliseconds. */
-  | { time: number };
+  | { time: number }
+  /** The text that a frame would have for it. */
+  | { composite: [string, CompositeSpec] };
 
 export type Operation =
   | ('eq' | 'ne' | 'lt' | 'lte' | 'gt' | 'gte' | 'is' | 'isNull' | 'not')
   /** Two operands or more. */
   | ('and' | 'or' | 'coalesce')
   | ('add' | 'sub' | 'mul' | 'div' | 'mod' | 'pow' | 'sqrt' | 'abs' | 'floor' | 'ceil')
+  /** The whole, then a name, an index or a key. */
+  | ('field' | 'at' | 'get')
   /** The value, then a literal count of digits. */
   | 'round'
   /** The condition, then the two branches. */
@@ -206,10 +222,7 @@ export interface Survey {
   delimiter: string;
   header: string[];
   names: string[];
-  inferred: (Omit<Field, 'type'> & {
-    type: TypeSpec | { kind: 'null' };
-    oddCell: OddCell | null;
-  })[];
+  inferred: (Field & { oddCell: OddCell | null })[];
 }
 
 export type WriteKind = 'insert' | 'upsert' | 'update' | 'delete';

@@ -1,5 +1,9 @@
 import * as check from '../options.js';
 import type { Literal } from '../plan.js';
+import { isAnyMap, isBytes, isPlainObject, isValidDate } from '../values/brands.js';
+import { literalType } from '../values/literal-type.js';
+import { Misfit } from '../values/misfit.js';
+import { textWriter } from '../values/wire.js';
 
 /** A JavaScript value in the form that survives JSON. */
 export function toLiteral(value: unknown, name: string): Literal {
@@ -10,14 +14,16 @@ export function toLiteral(value: unknown, name: string): Literal {
   if (typeof value === 'string') return { string: check.string(value, name) };
   if (isBytes(value)) return { bytes: Array.from(value) };
   if (isValidDate(value)) return { time: value.getTime() };
+  if (Array.isArray(value) || isPlainObject(value) || isAnyMap(value))
+    return compositeLiteral(value, name);
   throw check.wrongType(name, 'a value that a column can hold', value);
 }
 
-// `instanceof` would refuse values from another realm, such as a test runner's sandbox.
-const { isDate, isUint8Array } = process.getBuiltinModule('node:util').types;
-
-export const isBytes = isUint8Array;
-
-export function isValidDate(value: unknown): value is Date {
-  return (value instanceof Date || isDate(value)) && !Number.isNaN(value.getTime());
+function compositeLiteral(value: object, name: string): Literal {
+  try {
+    const type = literalType(value);
+    return { composite: [textWriter(type)(value), type] };
+  } catch (thrown) {
+    throw Misfit.inArgument(thrown, name);
+  }
 }

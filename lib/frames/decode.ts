@@ -1,5 +1,6 @@
 import type { Field } from '../plan.js';
-import { compiler, HEADER_BYTES, quote, storageOf, Views } from './layout.js';
+import { fromTextCode, isComposite } from '../values/wire.js';
+import { compiler, HEADER_BYTES, propertyKey, storageOf, Views } from './layout.js';
 
 /** Turns the frame at byte `start` into objects, which keep no reference to the frame. */
 export interface Decoder {
@@ -41,7 +42,7 @@ export const decoderFor = compiler<Field[], Decoder>((fields) => {
     const { u8, u32, f64, i64 } = views;
     const size = u32[start >>> 2];
     const shared = ${hasText} && size <= ${SHARED_TEXT_BYTES} ? views.text(start, size, 0) : null;
-    let at = start + ${HEADER_BYTES};
+    let at = start + ${HEADER_BYTES}, wire;
     ${fields.map(locateCode).join('\n')}`;
   const row = `{ ${fields.map(propertyCode).join(',\n')} }`;
   return `{
@@ -90,18 +91,18 @@ function locateCode({ type, nullable }: Field, c: number): string {
 }
 
 function propertyCode(field: Field, c: number): string {
-  // Only as a computed key does `__proto__` make a property, rather than set the prototype.
-  const key = field.name === '__proto__' ? `[${quote(field.name)}]` : quote(field.name);
   const orNull = field.nullable ? `u8[nulls${c} + i] === 1 ? null :` : '';
-  return `${key}: ${orNull} ${valueCode(field, c)}`;
+  return `${propertyKey(field.name)}: ${orNull} ${valueCode(field, c)}`;
 }
 
 function valueCode({ type }: Field, c: number): string {
   const bounds = `data${c} + (i === 0 ? 0 : u32[ends${c} + i - 1]), data${c} + u32[ends${c} + i]`;
   const number = `f64[values${c} + i]`;
   switch (storageOf(type)) {
-    case 'text':
-      return `text${c}.slice(${bounds})`;
+    case 'text': {
+      const text = `text${c}.slice(${bounds})`;
+      return isComposite(type) ? fromTextCode(type, text) : text;
+    }
     case 'bytes':
       return `u8.slice(${bounds})`;
     case 'bigint':

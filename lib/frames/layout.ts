@@ -21,14 +21,17 @@ export function storageOf(type: TypeSpec): Storage {
     case 'bigint':
     case 'bytes':
       return type.kind;
-    case 'string':
-    case 'decimal':
-    case 'date':
-      return 'text';
+    case 'null':
+    case 'boolean':
+    case 'int32':
+    case 'int':
+    case 'float32':
+    case 'float':
+      return 'number';
     case 'timestamp':
       return type.unit === 'ms' ? 'number' : 'text';
     default:
-      return 'number';
+      return 'text';
   }
 }
 
@@ -88,4 +91,10 @@ export function compiler<Spec extends object, F>(
 
 export function quote(name: string): string {
   return JSON.stringify(name);
+}
+
+/** A name as the key of a property in an object literal. */
+export function propertyKey(name: string): string {
+  // Only as a computed key does `__proto__` make a property, rather than set the prototype.
+  return name === '__proto__' ? `[${quote(name)}]` : quote(name);
 }

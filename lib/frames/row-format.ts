@@ -1,6 +1,8 @@
 import { show, SpillwayError } from '../errors.js';
 import type { FrameValue } from '../native.js';
-import type { Field } from '../plan.js';
+import type { Field, ScalarSpec } from '../plan.js';
+import { Misfit } from '../values/misfit.js';
+import { isComposite, textWriter } from '../values/wire.js';
 import { compiler, quote, storageOf } from './layout.js';
 import { ruleFor, type Rule } from './rules.js';
 
@@ -28,31 +30,37 @@ export class RowFormat {
 
   constructor(own: Field[], shape: RowShape, given: Field[] = []) {
     this.fields = [...given, ...own];
-    const rules = own.map(({ type }) => ruleFor(type));
+    const rules = own.map(({ type }) => (isComposite(type) ? textWriter(type) : ruleFor(type)));
     const names = own.map(({ name }) => name);
     const known = new Set(names);
     this.capture = captureFor({ fields: own, shape })(rules, names, {
       notARow: (position, row) => badRow(position, `expected an object, found ${show(row)}`),
       misfit: (position, c, value) =>
-        badRow(position, `expected ${rules[c]!.expected}, found ${show(value)}`, names[c]),
+        badCell(position, names[c]!, Misfit.of((rules[c] as Rule).expected, value)),
+      rethrown: (position, c, thrown) =>
+        thrown instanceof Misfit ? badCell(position, names[c]!, thrown) : thrown,
       checkProperty(position, row, name) {
         if (known.has(name) || !Object.hasOwn(row, name) || row[name] === undefined) return;
-        throw badRow(position, 'there is no such column', name);
+        throw badCell(position, name, new Misfit('there is no such column'));
       },
     });
   }
 }
 
-function badRow(row: number, fault: string, column?: string): SpillwayError {
-  if (column === undefined) return new SpillwayError('BAD_INPUT', `row ${row}: ${fault}`, { row });
-  const message = `row ${row}, column ${show(column)}: ${fault}`;
-  return new SpillwayError('BAD_INPUT', message, { row, column });
+function badRow(row: number, fault: string): SpillwayError {
+  return new SpillwayError('BAD_INPUT', `row ${row}: ${fault}`, { row });
+}
+
+function badCell(row: number, column: string, misfit: Misfit): SpillwayError {
+  const message = misfit.messageAt(`row ${row}, column ${show(column)}`);
+  return new SpillwayError(misfit.code, message, { row, column });
 }
 
 /** What compiled code calls when a row is out of the ordinary. */
 interface SlowPaths {
   notARow(position: number, row: unknown): Error;
   misfit(position: number, column: number, value: unknown): Error;
+  rethrown(position: number, column: number, thrown: unknown): unknown;
   checkProperty(position: number, row: Record<string, unknown>, name: string): void;
 }
 
@@ -71,10 +79,10 @@ const PROPERTY_CHECK = `
 
 const captureFor = compiler<
   { fields: Field[]; shape: RowShape },
-  (rules: Rule[], names: string[], slowPaths: SlowPaths) => Capture
+  (rules: (Rule | ReturnType<typeof textWriter>)[], names: string[], slowPaths: SlowPaths) => Capture
 >(
-  ({ fields, shape }) => `(rules, names, { notARow, misfit, checkProperty }) => {
-    ${fields.map((_, c) => `const { fits: fits${c}, convert: convert${c} } = rules[${c}];`).join('\n')}
+  ({ fields, shape }) => `(rules, names, { notARow, misfit, rethrown, checkProperty }) => {
+    ${fields.map(ruleCode).join('\n')}
     return (row, cells, at, position) => {
       ${shape === 'bare' ? '' : OBJECT_CHECK}
       ${shape === 'exact' ? PROPERTY_CHECK : ''}
@@ -85,14 +93,31 @@ const captureFor = compiler<
   }`,
 );
 
+function ruleCode({ type }: Field, c: number): string {
+  const names = isComposite(type) ? `write${c}` : `{ fits: fits${c}, convert: convert${c} }`;
+  return `const ${names} = rules[${c}];`;
+}
+
 function cellCode({ name, type, nullable }: Field, c: number, shape: RowShape): string {
   // A class's getters are values, but what every object inherits is not.
   const guard = name in Object.prototype ? `!Object.hasOwn(row, ${quote(name)}) ? undefined :` : '';
-  const hasLength = ['text', 'bytes'].includes(storageOf(type));
   return `const value${c} = ${shape === 'bare' ? 'row' : `${guard} row[${quote(name)}]`};
     ${nullable ? `if (value${c} == null) cells[at + ${c}] = null; else` : ''} {
-      if (!fits${c}(value${c})) throw misfit(position, ${c}, value${c});
-      ${hasLength ? `length += value${c}.length;` : ''}
-      cells[at + ${c}] = ${ruleFor(type).convert ? `convert${c}(value${c})` : `value${c}`};
+      ${isComposite(type) ? compositeCode(c) : scalarCode(type, c)}
+    }`;
+}
+
+function scalarCode(type: ScalarSpec, c: number): string {
+  const hasLength = ['text', 'bytes'].includes(storageOf(type));
+  return `if (!fits${c}(value${c})) throw misfit(position, ${c}, value${c});
+    ${hasLength ? `length += value${c}.length;` : ''}
+    cells[at + ${c}] = ${ruleFor(type).convert ? `convert${c}(value${c})` : `value${c}`};`;
+}
+
+function compositeCode(c: number): string {
+  return `try {
+      length += (cells[at + ${c}] = write${c}(value${c})).length;
+    } catch (thrown) {
+      throw rethrown(position, ${c}, thrown);
     }`;
 }

@@ -1,8 +1,8 @@
-// Which JavaScript values fit each column type. The engine checks the text of decimals and times.
+// Which JavaScript values fit each scalar type. The engine checks the text of decimals and times.
 
-import { isBytes, isValidDate } from '../expression/literal.js';
 import type { FrameValue } from '../native.js';
-import type { TypeSpec } from '../plan.js';
+import type { ScalarSpec } from '../plan.js';
+import { isBytes, isValidDate } from '../values/brands.js';
 
 export interface Rule {
   /** Completes "expected …". */
@@ -14,7 +14,8 @@ export interface Rule {
 
 const isText = (value: unknown) => typeof value === 'string' && value.isWellFormed();
 
-const RULES: Record<TypeSpec['kind'], Rule> = {
+const RULES: Record<ScalarSpec['kind'], Rule> = {
+  null: { expected: 'null', fits: () => false },
   boolean: {
     expected: 'a boolean',
     fits: (value) => typeof value === 'boolean',
@@ -53,6 +54,6 @@ const RULES: Record<TypeSpec['kind'], Rule> = {
 
 const EXACT_TIMESTAMP: Rule = { expected: 'a time as an ISO string', fits: isText };
 
-export function ruleFor(type: TypeSpec): Rule {
+export function ruleFor(type: ScalarSpec): Rule {
   return type.kind === 'timestamp' && type.unit !== 'ms' ? EXACT_TIMESTAMP : RULES[type.kind];
 }

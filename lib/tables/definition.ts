@@ -3,8 +3,10 @@
 import { show } from '../errors.js';
 import type { StoredColumn, TableSpec } from '../native.js';
 import * as check from '../options.js';
+import type { TypeSpec } from '../plan.js';
 import { RUN_OPTIONS, type RunOptions } from '../run/run.js';
-import { ColumnType, columnName, SerialType, toFields, type Name, type Schema } from '../schema.js';
+import { ColumnType, columnName, SerialType, specOf, toFields } from '../schema.js';
+import type { Name, Schema } from '../schema.js';
 import type { KeyNames } from './key.js';
 
 /** The key of a table that was given none. */
@@ -83,6 +85,7 @@ export function defineList(name: string, options: unknown): Definition {
   if (!(owner instanceof ColumnType) || owner instanceof SerialType || owner.isNullable) {
     throw check.wrongType('owner', 'a type such as t.string(), neither serial nor nullable', owner);
   }
+  checkOrdered(specOf(owner, 'owner'), 'owner');
   const isValue = element instanceof ColumnType;
   if (isValue && key !== undefined)
     throw new TypeError('an element of a single type is its own key, so key must be left out');
@@ -136,7 +139,14 @@ function indexesOf(columns: StoredColumn[]): check.Check<IndexDefinition[]> {
     });
 }
 
-/** One or more of `columns`, each at most once. */
+/** Trees order values by their bytes, and equal maps or JSON values can differ in those. */
+function checkOrdered(type: TypeSpec, name: string): void {
+  if (type.kind === 'map' || type.kind === 'json')
+    throw new TypeError(`${name} holds a map or JSON, and so cannot be in a key or an index`);
+  if ('parts' in type) for (const part of type.parts) checkOrdered(part.type, name);
+}
+
+/** One or more of `columns`, each at most once, to order a tree by. */
 function namesAmong(columns: StoredColumn[]): check.Check<string[]> {
   return (value, name) => {
     const list = typeof value === 'string' ? [value] : value;
@@ -144,8 +154,9 @@ function namesAmong(columns: StoredColumn[]): check.Check<string[]> {
       throw check.wrongType(name, 'a column name, or a list of one or more', value);
     }
     return list.map(columnName).map((column, position) => {
-      if (!columns.some((known) => known.name === column))
-        throw new TypeError(`${name} names ${show(column)}, which is not a column`);
+      const known = columns.find((other) => other.name === column);
+      if (!known) throw new TypeError(`${name} names ${show(column)}, which is not a column`);
+      checkOrdered(known.type, `column ${show(column)}, which ${name} names,`);
       if (list.indexOf(column) < position)
         throw new TypeError(`${name} names ${show(column)} twice`);
       return column;

@@ -4,6 +4,8 @@ import type { FrameValue, StoredColumn } from '../native.js';
 import * as check from '../options.js';
 import type { Field } from '../plan.js';
 import type { Name, Schema, Value } from '../schema.js';
+import { Misfit } from '../values/misfit.js';
+import { isComposite, textWriter } from '../values/wire.js';
 import { RECORD_ID } from './definition.js';
 
 /** A key's columns: one, or a list. */
@@ -25,10 +27,21 @@ export type KeyArgument<S extends Schema, K> = K extends readonly [string, strin
 
 /** Checks a value of a column that cannot be null, and gives it as it would stand in a frame. */
 export function valueCheck({ type }: Field, name: string): (value: unknown) => FrameValue {
+  if (isComposite(type)) return compositeCheck(textWriter(type), name);
   const { fits, convert, expected } = ruleFor(type);
   return (value) => {
     if (!fits(value)) throw check.wrongType(name, expected, value);
     return convert ? convert(value as never) : (value as FrameValue);
+  };
+}
+
+function compositeCheck(write: (value: unknown) => string, name: string) {
+  return (value: unknown) => {
+    try {
+      return write(value);
+    } catch (thrown) {
+      throw Misfit.inArgument(thrown, name);
+    }
   };
 }
 
@@ -38,6 +51,8 @@ export class KeyFormat {
   /** The same as {@link values}, but a key of one column is not put in an array. */
   readonly lookup: (key: unknown) => FrameValue | FrameValue[];
   readonly #checks: ((value: unknown) => FrameValue)[];
+  /** Whether the key is one list or tuple, so that an array is its value and not its columns'. */
+  readonly #isArray: boolean;
 
   constructor(columns: StoredColumn[]) {
     this.columns = columns;
@@ -48,24 +63,28 @@ export class KeyFormat {
       ),
     );
     const [first] = this.#checks;
-    this.lookup =
-      columns.length > 1
-        ? (key) => this.values(key)
-        : (key) => first!(Array.isArray(key) && key.length === 1 ? key[0] : key);
+    this.#isArray = columns.length === 1 && ['list', 'tuple'].includes(columns[0]!.type.kind);
+    if (columns.length > 1) this.lookup = (key) => this.values(key);
+    else if (this.#isArray) this.lookup = first!;
+    else this.lookup = (key) => first!(Array.isArray(key) && key.length === 1 ? key[0] : key);
+  }
+
+  /** What a key has for each of its columns, unchecked. */
+  parts(key: unknown): unknown[] {
+    return Array.isArray(key) && !this.#isArray ? key : [key];
   }
 
   /** The values of a whole key. */
   values(key: unknown): FrameValue[] {
-    const parts = Array.isArray(key) ? key : [key];
-    if (parts.length !== this.columns.length) throw this.#misshapen(key);
-    return this.prefix(parts);
+    if (this.parts(key).length !== this.columns.length) throw this.#misshapen(key);
+    return this.prefix(key);
   }
 
   /** The values of a key, or of its first columns. */
   prefix(key: unknown): FrameValue[] {
-    if (!Array.isArray(key)) return [this.#checks[0]!(key)];
-    if (key.length > this.columns.length) throw this.#misshapen(key);
-    return Array.from(key, (value, position) => this.#checks[position]!(value));
+    const parts = this.parts(key);
+    if (parts.length > this.columns.length) throw this.#misshapen(key);
+    return Array.from(parts, (value, position) => this.#checks[position]!(value));
   }
 
   /**

@@ -64,7 +64,7 @@ export class Table<
     this.#stored = stored;
     this.#reader = new RowReader(stored, stored.columns);
     this.#writer = new RowWriter(stored, 'exact');
-    this.#updater = new Updater(stored);
+    this.#updater = new Updater(stored, this.#writer.key);
   }
 
   /** The row with this key, if there is one. */
@@ -95,7 +95,7 @@ export class Table<
   /** Sets some of a row's columns, and resolves to whether the row existed. */
   update(key: KeyArgument<S, K>, changes: Changes<S>): Promise<boolean> {
     return this.#stored.connection.write((scope) =>
-      this.#updater.update(scope, this.#writer.key.values(key), changes),
+      this.#updater.update(scope, key, changes),
     );
   }
 

@@ -2,29 +2,36 @@ import { show } from '../errors.js';
 import { columnsFrom } from '../expression/callback.js';
 import { RowFormat, type Cells } from '../frames/row-format.js';
 import { Memo } from '../memo.js';
-import type { FrameValue } from '../native.js';
 import * as check from '../options.js';
 import type { ExprNode, Field } from '../plan.js';
 import type { Scope } from '../store/scope.js';
 import { copyRow, smallWrite, type Operation } from '../store/small-writes.js';
+import { comparatorOf } from '../values/comparator.js';
+import { isComposite } from '../values/wire.js';
 import { named } from './difference.js';
 import { constantColumn } from './expressions.js';
-import { valueCheck } from './key.js';
+import { valueCheck, type KeyFormat } from './key.js';
 import { fieldsOf, type StoredTable } from './stored-table.js';
 
 /** Changes some of the columns of a table's rows. A key never changes. */
 export class Updater {
   readonly #table: StoredTable;
   readonly #fields: Field[];
+  readonly #key: KeyFormat;
+  /** For each column of the key, whether a value, which it checks, equals the key's. */
+  readonly #equals: ((keyed: unknown, value: unknown) => boolean)[];
   readonly #operations = new Memo<Operation>();
 
-  constructor(table: StoredTable) {
+  constructor(table: StoredTable, key: KeyFormat) {
     this.#table = table;
     this.#fields = fieldsOf(table.columns);
+    this.#key = key;
+    this.#equals = table.key.map(equalityOf);
   }
 
   /** Resolves to whether the row existed. `changes` may repeat the key, as a whole row does. */
-  update(scope: Scope, key: FrameValue[], changes: unknown): Promise<boolean> {
+  update(scope: Scope, key: unknown, changes: unknown): Promise<boolean> {
+    const keyValues = this.#key.values(key);
     let entries = definedEntries(changes, 'update');
     if (entries.some(([name]) => named(this.#table.key, name))) {
       entries = entries.filter(([name, value]) => !this.#repeatsKey(key, name, value));
@@ -39,7 +46,7 @@ export class Updater {
         fieldsOf(this.#table.key),
       ),
     );
-    const copy = copyRow(operation, changes, key);
+    const copy = copyRow(operation, changes, keyValues);
     return smallWrite(this.#table.connection.commands, scope, operation, copy).then(Boolean);
   }
 
@@ -54,7 +61,7 @@ export class Updater {
     const unknown = columns.find(([name]) => !named(fields, name));
     if (unknown)
       throw new TypeError(`table ${show(this.#table.name)} has no column ${show(unknown[0])}`);
-    return columns;
+    return columns.map(([name, value]) => [name, adaptedTo(named(fields, name)!, value)]);
   }
 
   #constants(changes: unknown): [string, ExprNode][] {
@@ -77,16 +84,26 @@ export class Updater {
     return names.flatMap((name) => named(this.#fields, name) ?? []);
   }
 
-  #repeatsKey(key: FrameValue[], name: string, value: unknown): boolean {
+  #repeatsKey(key: unknown, name: string, value: unknown): boolean {
     const position = this.#table.key.findIndex((column) => column.name === name);
-    if (position < 0) return false;
-    const [was, now] = [
-      key[position]!,
-      valueCheck(this.#table.key[position]!, `column ${show(name)}`)(value),
-    ];
-    if (typeof was === 'object') return Buffer.compare(was, now as Uint8Array) === 0;
-    return was === now || Object.is(was, now);
+    return position >= 0 && this.#equals[position]!(this.#key.parts(key)[position], value);
   }
+}
+
+/** One value may have several spellings, such as '1.5' and '1.50'. */
+function equalityOf(column: Field): (keyed: unknown, value: unknown) => boolean {
+  const checkValue = valueCheck(column, `column ${show(column.name)}`);
+  const compare = comparatorOf(column);
+  return (keyed, value) => {
+    checkValue(value);
+    return compare(keyed, value) === 0;
+  };
+}
+
+/** A literal is read as a nested type or as JSON only beside a value of that type. */
+function adaptedTo({ name, type }: Field, value: ExprNode): ExprNode {
+  const needsType = isComposite(type) && 'literal' in value && value.literal !== 'null';
+  return needsType ? { call: ['coalesce', [value, { column: name }]] } : value;
 }
 
 function definedEntries(changes: unknown, caller: string): [string, unknown][] {

@@ -13,6 +13,7 @@ mod tables;
 
 pub use database::{Database, Job, Options};
 pub use exchange::{Event, Listener};
+pub use plan::from_json;
 pub use planner::describe;
 pub use scheduler::panicked;
 pub use spillway_formats::frames::Frame;

@@ -1,5 +1,6 @@
 //! The addon. Structured values cross as JSON, and rows as frames. `lib/native.ts` has its types.
 
+mod codec;
 mod reader;
 
 use std::cell::RefCell;

@@ -8,6 +8,7 @@ mod cursor;
 mod from_json;
 mod key_form;
 mod pick;
+pub mod single;
 mod texts;
 mod to_json;
 
