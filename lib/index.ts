@@ -28,6 +28,5 @@ export type { Key } from './tables/key.js';
 export type { LargeList } from './tables/large-list.js';
 export type { List, ListOptions } from './tables/list.js';
 export type { BlockOptions, Changes, Table, TableStats } from './tables/table.js';
-export type { Changes, Table, TableStats } from './tables/table.js';
 export { deserialize, serialize } from './values/codec.js';
 export { comparator } from './values/comparator.js';

@@ -1,10 +1,10 @@
 // Cuts sorted rows into groups where their key changes. No group is ever whole in memory.
 
-import { isDeepStrictEqual } from 'node:util';
 import type { Field } from '../plan.js';
 import { CallQueue } from '../run/call-queue.js';
 import { Results } from '../run/results.js';
 import type { Run } from '../run/run.js';
+import { comparatorOf } from '../values/comparator.js';
 
 /** The rows that share a key. */
 export interface Group<Key, Row> {
@@ -131,6 +131,7 @@ function headingInserter(
 }
 
 function keyEquality(key: Field[]): (a: AnyRow, b: AnyRow) => boolean {
+  const columns = key.map((field) => ({ name: field.name, compare: comparatorOf(field) }));
   return (a, b) =>
-    key.every(({ name }) => a[name] === b[name] || isDeepStrictEqual(a[name], b[name]));
+    columns.every(({ name, compare }) => a[name] === b[name] || compare(a[name], b[name]) === 0);
 }
