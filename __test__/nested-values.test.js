@@ -376,7 +376,12 @@ test('the bytes of a value are permanent', (t) => {
     zeros: tuple(float(), float()),
     m: map(types.boolean(), json()),
   });
-  const value = { ints: [0, 300, -2, null], text: 'a\0', zeros: [-0, 0], m: new Map([[true, [1]]]) };
+  const value = {
+    ints: [0, 300, -2, null],
+    text: 'a\0',
+    zeros: [-0, 0],
+    m: new Map([[true, [1]]]),
+  };
   const hex = [
     '02',
     '02 80 82012c 7efe ff 00',

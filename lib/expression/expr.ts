@@ -3,10 +3,10 @@
 import { checkLimit } from '../errors.js';
 import * as check from '../options.js';
 import type { Aggregate, ExprNode, Operation } from '../plan.js';
-import { specOf, type ColumnType, type Kind, type Schema } from '../schema.js';
+import { specOf, type ColumnType, type Kind, type ListKind, type Schema } from '../schema.js';
 import { toLiteral } from './literal.js';
+import { NestedMethods } from './nested-methods.js';
 import { operatorError } from './operator-error.js';
-import { TimeMethods } from './time-methods.js';
 import { Trace } from './trace.js';
 import type * as T from './typing.js';
 import type { shape } from './typing.js';
@@ -31,7 +31,7 @@ const MAX_ROUNDING_DIGITS = 308;
 
 /** A computation that the engine does for each row or group. A null operand gives null, as in SQL. */
 export class Expr<K extends Kind = Kind, N extends T.Nulls = T.Nulls>
-  extends TimeMethods<K, N>
+  extends NestedMethods<K, N>
   implements T.Typed<K, N>
 {
   declare readonly [shape]: { kind: K; nulls: N };
@@ -270,7 +270,7 @@ export class Expr<K extends Kind = Kind, N extends T.Nulls = T.Nulls>
   }
 
   /** A group's values in input order, nulls included. */
-  list(): Expr<'unknown', false> {
+  list(): Expr<ListKind<ColumnType<K, true extends N ? true : false>>, false> {
     return aggregate('list', [this]);
   }
 

@@ -2,12 +2,23 @@ import * as check from '../options.js';
 import type { Kind } from '../schema.js';
 import { call, type Expr } from './expr.js';
 import type * as P from './part-typing.js';
+import { TimeMethods } from './time-methods.js';
 import type * as T from './typing.js';
 
 type Picked<Part, N extends T.Nulls> = Expr<P.KindIn<Part>, N | P.NullsIn<Part>>;
 
-/** The methods of {@link Expr} that take nested values and JSON apart. */
-export abstract class NestedMethods<K extends Kind, N extends T.Nulls> {
+/** The methods of {@link Expr} that look inside a value, added to those for strings and times. */
+export abstract class NestedMethods<K extends Kind, N extends T.Nulls> extends TimeMethods<K, N> {
+  /** The number of a string's code points, or of the elements of a list, a map or a JSON array. */
+  length(this: P.Sized): Expr<'int', N | P.LengthNulls<K>> {
+    return call('length', [this]);
+  }
+
+  /** Whether a string has this part, or a list has this element. */
+  includes<O extends P.Included<K>>(wanted: O): Expr<'boolean', N | T.NullsOf<O>> {
+    return call('includes', [this, wanted]);
+  }
+
   /** A field of a struct, or a member of a JSON object, which is null if there is none. */
   field<Name extends P.FieldName<K>>(name: Name): Picked<P.Field<K, Name>, N> {
     return call('field', [this, check.string(name, 'the argument of field')]);

@@ -1,4 +1,5 @@
 import * as check from '../options.js';
+import type { ColumnType, ListKind } from '../schema.js';
 import { call, type Expr } from './expr.js';
 import { isRegExp, toPattern } from './pattern.js';
 import type * as T from './typing.js';
@@ -21,11 +22,6 @@ export abstract class TextMethods<N extends T.Nulls> {
     return call('trim', [this]);
   }
 
-  /** The number of code points. */
-  length(this: T.TextExpr): Expr<'int', N> {
-    return call('length', [this]);
-  }
-
   /** From code point `start` up to `end`. A negative position counts from the end. */
   slice<S extends Position, E extends Position = number>(
     this: T.TextExpr,
@@ -42,10 +38,6 @@ export abstract class TextMethods<N extends T.Nulls> {
     ...others: O
   ): Expr<'string', N | T.NullsOf<O[number]>> {
     return call('concat', [this, ...others]);
-  }
-
-  includes<O extends Text>(this: T.TextExpr, part: O): Expr<'boolean', N | T.NullsOf<O>> {
-    return call('includes', [this, part]);
   }
 
   startsWith<O extends Text>(this: T.TextExpr, prefix: O): Expr<'boolean', N | T.NullsOf<O>> {
@@ -65,7 +57,7 @@ export abstract class TextMethods<N extends T.Nulls> {
   split<O extends Text | RegExp>(
     this: T.TextExpr,
     separator: O,
-  ): Expr<'unknown', N | T.NullsOf<O>> {
+  ): Expr<ListKind<ColumnType<'string', false>>, N | T.NullsOf<O>> {
     if (!isRegExp(separator)) return call('split', [this, separator]);
     return call('splitByPattern', [this, toPattern(separator, 'split')]);
   }

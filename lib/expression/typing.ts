@@ -1,6 +1,6 @@
 // The engine's type rules, mirrored for the compiler. Nothing here exists at run time.
 
-import type { ColumnType, Kind } from '../schema.js';
+import type { ColumnType, CompositeKind, JsonKind, Kind, ListKind, ValueOf } from '../schema.js';
 
 /**
  * When an expression may be null: `true` among its members if at any time, and `'empty'` if as
@@ -16,8 +16,12 @@ export interface Typed<K extends Kind = Kind, N extends Nulls = Nulls> {
   readonly [shape]: { kind: K; nulls: N };
 }
 
+type Scalar = boolean | number | bigint | string | Uint8Array | Date;
+type Collection =
+  readonly unknown[] | ReadonlyMap<unknown, unknown> | { readonly [name: string]: unknown };
+
 /** A JavaScript value that can stand in an expression. */
-export type Constant = boolean | number | bigint | string | Uint8Array | Date;
+export type Constant = Scalar | Collection;
 
 /** An expression or a value, of any type. */
 export type Operand = Typed | Constant | null;
@@ -42,8 +46,11 @@ export type ConstantFor<K extends Kind> = K extends 'unknown'
     ? number | bigint | (K extends 'decimal' ? string : never)
     : K extends Time
       ? Date | string
-      : { boolean: boolean; string: string; bytes: Uint8Array }[K &
-          ('boolean' | 'string' | 'bytes')];
+      : unknown extends ValueOf<K>
+        ? Constant
+        : ReadonlyArrays<NonNullable<ValueOf<K>>>;
+
+type ReadonlyArrays<T> = T extends unknown[] ? Readonly<T> : T;
 
 type Family<K extends Kind> = K extends 'unknown'
   ? Kind
@@ -51,7 +58,9 @@ type Family<K extends Kind> = K extends 'unknown'
     ? Numeric
     : K extends Time
       ? Time
-      : K;
+      : K extends CompositeKind
+        ? Extract<CompositeKind, Record<keyof K, unknown>>
+        : K;
 
 /** What kind `K` can be compared or computed with. */
 export type Peer<K extends Kind> = Of<Family<K>> | ConstantFor<K>;
@@ -76,7 +85,14 @@ export type KindOf<O> =
               ? 'timestamp'
               : O extends Uint8Array
                 ? 'bytes'
-                : never;
+                : CollectionKind<O>;
+
+/** An array of scalars is a list. Of other collections the compiler keeps just the JavaScript type. */
+type CollectionKind<O> = O extends readonly (infer Element extends Scalar | null)[]
+  ? ListKind<ColumnOf<Element, true>>
+  : O extends object
+    ? JsonKind<O>
+    : never;
 
 export type NullsOf<O> = O extends Typed<Kind, infer N> ? N : O extends null ? true : false;
 
@@ -95,8 +111,10 @@ type Ranking = [
 /** The expressions among operands `O`. */
 type Exprs<O> = Extract<O, Typed>;
 
-/** The kind that holds all of operands `O`. Values adapt to a decimal or a time beside them. */
-export type Common<O> = [Extract<KindOf<Exprs<O>>, 'decimal' | Time>] extends [never]
+/** The kind that holds all of operands `O`. Values adapt to a decimal, time or nested value. */
+export type Common<O> = [Extract<KindOf<Exprs<O>>, 'decimal' | Time | CompositeKind>] extends [
+  never,
+]
   ? Widest<KindOf<O>, Ranking>
   : Widest<KindOf<Exprs<O>>, Ranking>;
 

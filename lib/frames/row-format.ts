@@ -79,7 +79,11 @@ const PROPERTY_CHECK = `
 
 const captureFor = compiler<
   { fields: Field[]; shape: RowShape },
-  (rules: (Rule | ReturnType<typeof textWriter>)[], names: string[], slowPaths: SlowPaths) => Capture
+  (
+    rules: (Rule | ReturnType<typeof textWriter>)[],
+    names: string[],
+    slowPaths: SlowPaths,
+  ) => Capture
 >(
   ({ fields, shape }) => `(rules, names, { notARow, misfit, rethrown, checkProperty }) => {
     ${fields.map(ruleCode).join('\n')}

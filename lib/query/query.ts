@@ -25,6 +25,7 @@ import type {
   ByColumn,
   Computed,
   Exploded,
+  ListName,
   Extended,
   Picked,
   Renamed,
@@ -108,7 +109,7 @@ export class Query<S extends Schema = Schema> extends Runnable<S> {
   }
 
   /** A row for each element of a list, in place of the list. An empty or null list gives none. */
-  explode<C extends Name<S>>(column: C): Query<Exploded<S, C>> {
+  explode<C extends ListName<S>>(column: C): Query<Exploded<S, C>> {
     return this.#then({ explode: columnName(column) });
   }
 

@@ -1,7 +1,7 @@
 // The schema that each step gives, for the compiler. Nothing here exists at run time.
 
 import type { ColumnOf, Common, Nulls, Operand, Typed } from '../expression/typing.js';
-import type { ColumnType, Flat, Schema } from '../schema.js';
+import type { ColumnType, Flat, ListKind, Schema } from '../schema.js';
 
 /** What the callback of `select`, `derive` or `aggregate` returns. A boolean needs `lit`. */
 export type Selection = Record<string, Exclude<Operand, boolean>>;
@@ -54,4 +54,19 @@ export type SameColumns<A, B> = [Unshared<A, B> | Unshared<B, A>] extends [never
   ? unknown
   : Record<`only one side has the column ${Unshared<A, B> | Unshared<B, A>}`, never>;
 
-export type Exploded<S, C extends keyof S> = Extended<S, Record<C, ColumnType<'unknown'>>>;
+type ElementOf<T> =
+  T extends ColumnType<ListKind<infer Element extends ColumnType>>
+    ? Element
+    : ColumnType<'unknown'>;
+
+/** The names of the columns that may be lists. */
+export type ListName<S> = {
+  [C in keyof S]: S[C] extends ColumnType<infer K>
+    ? K extends ListKind | 'unknown'
+      ? C
+      : never
+    : never;
+}[keyof S] &
+  string;
+
+export type Exploded<S, C extends keyof S> = Extended<S, Record<C, ElementOf<S[C]>>>;

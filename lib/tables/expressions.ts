@@ -6,7 +6,8 @@ import type { ExprNode, Field, Operation } from '../plan.js';
 import { isComposite } from '../values/wire.js';
 
 function literal({ type }: Field, value: FrameValue | null): ExprNode {
-  if (typeof value === 'string' && isComposite(type)) return { literal: { composite: [value, type] } };
+  if (typeof value === 'string' && isComposite(type))
+    return { literal: { composite: [value, type] } };
   if (typeof value === 'number') {
     if (type.kind === 'boolean') return { literal: { boolean: value !== 0 } };
     if (type.kind === 'timestamp') return { literal: { time: value } };

@@ -94,9 +94,7 @@ export class Table<
 
   /** Sets some of a row's columns, and resolves to whether the row existed. */
   update(key: KeyArgument<S, K>, changes: Changes<S>): Promise<boolean> {
-    return this.#stored.connection.write((scope) =>
-      this.#updater.update(scope, key, changes),
-    );
+    return this.#stored.connection.write((scope) => this.#updater.update(scope, key, changes));
   }
 
   /**

@@ -14,8 +14,7 @@ export function comparator<T extends ColumnType>(type: T): (a: Value<T>, b: Valu
 export function comparatorOf({ type, nullable }: Field): Compare<unknown> {
   const compare = comparePresent(type) as Compare<unknown>;
   if (!nullable) return compare;
-  return (a, b) =>
-    a == null || b == null ? Number(a == null) - Number(b == null) : compare(a, b);
+  return (a, b) => (a == null || b == null ? Number(a == null) - Number(b == null) : compare(a, b));
 }
 
 function comparePresent(type: TypeSpec): Compare {

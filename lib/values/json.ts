@@ -57,7 +57,8 @@ function objectText(members: Record<string, unknown>, depth: number): string {
   for (const name of Object.keys(members)) {
     try {
       const value = members[name];
-      if (value !== undefined) text += `${text && ','}${stringText(name)}:${jsonText(value, depth)}`;
+      if (value !== undefined)
+        text += `${text && ','}${stringText(name)}:${jsonText(value, depth)}`;
     } catch (thrown) {
       throw Misfit.inside(thrown, name);
     }
