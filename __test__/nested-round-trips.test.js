@@ -53,6 +53,8 @@ test('values survive a CSV file', (t) =>
 
 test('values survive a cast to JSON, or to a string, and back', (t) =>
   assertForAll(t, anything, async (db, { shape, values }) => {
+    // A string that is cast to JSON is read as JSON.
+    if (shape.kind === 'string') return;
     for (const through of shape.parts ? [types.json(), types.string()] : [types.json()]) {
       const query = fromValues(db, values, shape.type);
       const back = query.select((r) => ({ v: r.v.cast(through).cast(shape.type) }));

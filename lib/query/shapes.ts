@@ -55,9 +55,13 @@ export type SameColumns<A, B> = [Unshared<A, B> | Unshared<B, A>] extends [never
   : Record<`only one side has the column ${Unshared<A, B> | Unshared<B, A>}`, never>;
 
 type ElementOf<T> =
-  T extends ColumnType<ListKind<infer Element extends ColumnType>>
-    ? Element
-    : ColumnType<'unknown'>;
+  T extends ColumnType<infer K>
+    ? 'unknown' extends K
+      ? T
+      : K extends ListKind<infer Element>
+        ? Element
+        : never
+    : never;
 
 /** The names of the columns that may be lists. */
 export type ListName<S> = {

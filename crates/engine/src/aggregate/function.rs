@@ -51,8 +51,8 @@ impl Folds {
         let operand = operands.first().cloned().unwrap_or_else(|| Expr::int(1));
         match function {
             Function::Count => self.count(operand),
-            Function::Min => Ok(self.fold(Fold::Min, operand)),
-            Function::Max => Ok(self.fold(Fold::Max, operand)),
+            Function::Min => self.extreme(Fold::Min, operand),
+            Function::Max => self.extreme(Fold::Max, operand),
             Function::First => Ok(self.by_position(Fold::Min, operand, position())),
             Function::Last => Ok(self.by_position(Fold::Max, operand, position())),
             Function::Variance => self.variance("variance", operand),
@@ -85,6 +85,15 @@ impl Folds {
         let ones =
             if operand.nullable { is_present(operand)?.cast(Type::Int)? } else { Expr::int(1) };
         Expr::call(Operation::Coalesce, vec![self.fold(Fold::Sum, ones), Expr::int(0)])
+    }
+
+    /// A value whose bytes are not in its order goes behind its key form.
+    fn extreme(&mut self, fold: Fold, operand: Expr) -> Result<Expr> {
+        if operand.ty.is_own_key() {
+            return Ok(self.fold(fold, operand));
+        }
+        let keyed = Expr::tuple(vec![operand.clone().key_form(), operand.clone()]);
+        Ok(self.fold(fold, keyed.null_with(operand)?).part(1))
     }
 
     fn by_position(&mut self, fold: Fold, operand: Expr, position: Expr) -> Expr {

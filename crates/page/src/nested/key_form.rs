@@ -1,6 +1,6 @@
 //! A value keeps what its order overlooks: the sign of a zero, the order of a map's entries, and
 //! the spelling of JSON. Its *key form* drops all that, so key forms compare as the values do.
-//! They are never stored.
+//! Without a map or JSON, a key form is itself a value of the type; the others are never stored.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use spillway_page::nested::has_zero;
+use spillway_page::nested::{has_zero, key_column};
 use spillway_page::{Batch, Column, Error, Field, Result, Values, error};
 
 use super::ROWS;
@@ -147,6 +147,14 @@ impl Definition {
             }
             None => Ok(()),
         }
+    }
+
+    /// Makes -0 inside a key that is only looked for find the 0 that is stored.
+    pub(crate) fn fold_zeros(&self, rows: &mut Batch) -> Result<()> {
+        for &column in self.spec.key.iter().filter(|&&column| !self.field(column).ty.is_own_key()) {
+            rows.columns[column] = key_column(&rows.columns[column], self.field(column).ty)?;
+        }
+        Ok(())
     }
 
     /// The error for a row of one tree that agrees with another where it may not.

@@ -83,6 +83,9 @@ impl CallWriter {
         let (mut table, pager) = (self.editor.table(id)?, self.editor.pager());
         let definition = table.definition.clone();
         let mut rows = change.widen(&definition, rows)?;
+        if !change.adds_rows() {
+            definition.fold_zeros(&mut rows)?;
+        }
         table.number_arrivals(&mut rows, change)?;
         let key_serial =
             definition.serial_columns().find(|column| definition.spec.key.contains(column));

@@ -54,8 +54,7 @@ impl Expr {
                 lookup(Nested::At, parts[0].ty, vec![whole, argument.index()?])
             }
             (Get, Type::Map { parts }) => {
-                let key = argument.sought_in(&whole, operation)?;
-                lookup(Nested::Get, parts[1].ty, vec![whole, key])
+                lookup(Nested::Get, parts[1].ty, whole.with_sought(argument, operation)?)
             }
             (Includes, Type::List { .. }) => whole.includes(argument)?,
             (Length, Type::List { .. } | Type::Map { .. }) => {
@@ -116,36 +115,43 @@ impl Expr {
     }
 
     fn includes(self, wanted: Self) -> Result<Self> {
-        let is_unknown =
-            wanted.nullable.then(|| Self::call(Operation::IsNull, vec![wanted.clone()]));
-        let (nullable, wanted) = (self.nullable, wanted.sought_in(&self, Operation::Includes)?);
-        let found =
-            Self { nullable, ..Self::nested(Nested::Includes, Type::Boolean, vec![self, wanted]) };
-        match is_unknown {
-            Some(is_unknown) => Self::call(Operation::When, vec![is_unknown?, Self::null(), found]),
-            None => Ok(found),
-        }
+        let operands = self.with_sought(wanted.clone(), Operation::Includes)?;
+        let nullable = operands[0].nullable;
+        Self { nullable, ..Self::nested(Nested::Includes, Type::Boolean, operands) }
+            .null_with(wanted)
     }
 
-    /// The value as it would be stored among a list's elements or a map's keys. It is null where
-    /// they could have no equal of it.
-    fn sought_in(self, collection: &Self, operation: Operation) -> Result<Self> {
-        let among = collection.ty.parts()[0].ty;
-        let value = self.rounded_to(among).adapted_to(among);
-        let refused = || error!(Type, "{operation} cannot look for {value} in {collection}");
-        match common_type(value.ty, among).ok_or_else(refused)? {
-            _ if among == Type::Null => Ok(Self::null()),
-            _ if convert::fits_as_is(value.ty, among) => Ok(value),
-            common if among.is_nested() && convert::fits_as_is(among, common) => value.cast(common),
-            _ if among.is_nested() => Err(refused()),
+    /// A list or a map, and a value as it would be stored among the elements or the keys. The value
+    /// is null where they could have no equal of it.
+    fn with_sought(self, value: Self, operation: Operation) -> Result<Vec<Self>> {
+        let among = self.ty.parts()[0].ty;
+        let value = value.rounded_to(among).adapted_to(among);
+        let refused = || error!(Type, "{operation} cannot look for {value} in {self}");
+        let value = match common_type(value.ty, among).ok_or_else(refused)? {
+            _ if among == Type::Null => Self::null(),
+            _ if convert::fits_as_is(value.ty, among) => value,
+            common if among.is_nested() => {
+                let mut parts = self.ty.parts().to_vec();
+                parts[0].ty = common;
+                let widened = self.ty.with_parts(parts);
+                return Ok(vec![self.cast(widened)?, value.cast(common)?]);
+            }
             _ if !among.is_float() => {
-                Ok(Self::over(Kind::EqualOrNull, among, vec![value]).or_null_if(true))
+                Self::over(Kind::EqualOrNull, among, vec![value]).or_null_if(true)
             }
-            _ if outdoes_floats(value.ty) => {
-                Ok(Self::over(Kind::Unrounded, Type::Float, vec![value]))
-            }
-            _ => value.cast(Type::Float),
+            _ if outdoes_floats(value.ty) => Self::over(Kind::Unrounded, Type::Float, vec![value]),
+            _ => value.cast(Type::Float)?,
+        };
+        Ok(vec![self, value])
+    }
+
+    /// The value, but null wherever `other` is.
+    pub(crate) fn null_with(self, other: Self) -> Result<Self> {
+        if !other.nullable {
+            return Ok(self);
         }
+        let is_null = Self::call(Operation::IsNull, vec![other])?;
+        Self::call(Operation::When, vec![is_null, Self::null(), self])
     }
 
     /// The key form of the value in the type `common`. That of a constant is a constant.
