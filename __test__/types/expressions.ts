@@ -72,6 +72,56 @@ expectTypeOf(rowOf(choices)).toEqualTypeOf<{
   constant: bigint;
 }>();
 
+const strings = orders.select((r) => ({
+  tidy: r.city.trim().lower().slice(0, r.id).concat('-', r.city.upper()),
+  joined: r.city.concat(r.note),
+  length: r.note.length(),
+  certain: r.city.startsWith('O').and(r.city.matches(/o$/i), r.city.includes(r.city)),
+  uncertain: r.city.endsWith(r.note),
+}));
+expectTypeOf(rowOf(strings)).toEqualTypeOf<{
+  tidy: string;
+  joined: string | null;
+  length: number | null;
+  certain: boolean;
+  uncertain: boolean | null;
+}>();
+
+const calendar = everything.select((r) => ({
+  year: r.day.year(),
+  hour: r.exact.hour({ timeZone: 'Europe/Oslo' }),
+  week: r.at.truncate('week'),
+  month: r.day.truncate('month'),
+  cut: r.text.slice(r.maybe),
+}));
+expectTypeOf(rowOf(calendar)).toEqualTypeOf<{
+  year: number;
+  hour: number;
+  week: Date;
+  month: string;
+  cut: string | null;
+}>();
+
+const statistics = everything.groupBy('flag').aggregate((r) => ({
+  kinds: r.maybe.countDistinct(),
+  spread: r.price.stddev(),
+  corr: r.big.corr(r.real),
+  median: r.big.median(),
+  tail: r.maybe.quantile(0.99),
+  first: r.at.first(),
+  last: r.maybe.last(),
+}));
+expectTypeOf(rowOf(statistics)).toEqualTypeOf<{
+  flag: boolean;
+  kinds: number;
+  spread: number | null;
+  corr: number | null;
+  median: number;
+  tail: number | null;
+  first: Date;
+  last: number | null;
+}>();
+
 // Conditions can be built by helpers, and a piece at a time.
 const isLarge = (order: Columns<typeof Order>): Condition => order.amount.gt(100);
 orders.where(isLarge);
@@ -96,4 +146,16 @@ everything.select((r) => ({
   f: r.at.add(r.at),
   // @ts-expect-error a string is not a list of values
   g: r.text.in('ab'),
+  // @ts-expect-error a number has no case
+  h: r.whole.lower(),
+  // @ts-expect-error a number is cast before it is joined to text
+  i: r.text.concat(r.whole),
+  // @ts-expect-error a position is whole
+  j: r.text.slice(r.real),
+  // @ts-expect-error text has no year
+  k: r.text.year(),
+  // @ts-expect-error there is no such unit
+  l: r.at.truncate('days'),
+  // @ts-expect-error text has no correlation
+  m: r.real.corr(r.text),
 }));
