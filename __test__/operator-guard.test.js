@@ -26,6 +26,11 @@ const MISUSES = [
   ['not', (q) => q.derive((r) => ({ small: !r.a.gt(1) }))],
   ['coalesce', (q) => q.derive((r) => ({ c: r.b ?? 0 }))],
   ['when', (q) => q.derive((r) => ({ c: r.a.gt(1) ? r.a : r.b }))],
+  ['eq', (q) => q.join(q, { on: (l, r) => l.a === r.a, suffix: '2' })],
+  ['lt', (q) => q.join(q, { on: (l, r) => l.a < r.a, suffix: '2' })],
+  ['and', (q) => q.join(q, { on: (l, r) => r.a.gt(1) && l.a.eq(r.a), suffix: '2' })],
+  ['or', (q) => q.join(q, { on: (l, r) => r.b.isNull() || l.a.eq(r.a), suffix: '2' })],
+  ['coalesce', (q) => q.join(q, { on: (l, { b }) => l.a.eq(b ?? 0), suffix: '2' })],
   [
     'or',
     (q) =>
@@ -61,6 +66,7 @@ const FAIR_USES = [
   (r) => (!settings.strict ? r.a.gte(1) : r.a.gt(1)),
   (r) => settings.strict && r.a.gt(1),
   (r) => settings.least ?? r.a.gt(1),
+  (r, least = 1) => r.a.gt(least || 0),
   (r) => r.a.in([0, 2, 3].filter((r) => r > 1 || !settings.strict)),
   (r) => r.a.gt(1).and(r.a.cast(types.string()).ne('r.a || !r.b ? 1 : 2')),
 ];

@@ -54,3 +54,34 @@ left.join(renamed, { on: { id: 'id' } });
 left.join(renamed, { on: { key: 'key' } });
 // @ts-expect-error no such kind
 left.join(right, { on: 'id', kind: 'outer' });
+
+// A condition sees each side's own columns, and shares none.
+const ranged = left.join(renamed, { on: (l, r) => l.id.gt(r.key).and(r.b), kind: 'left' });
+expectTypeOf(rowOf(ranged)).toEqualTypeOf<{
+  id: number;
+  a: string;
+  key: number | null;
+  b: boolean | null;
+}>();
+expectTypeOf(
+  rowOf(left.join(left, { on: (l, r) => l.id.eq(r.id), suffix: '2', using: 'sort-merge' })),
+).toEqualTypeOf<{ id: number; a: string; id2: number; a2: string }>();
+expectTypeOf(
+  rowOf(
+    left.join(left, {
+      on: (l, r) => l.id.lt(r.id),
+      kind: 'anti',
+      using: 'block-nested-loop',
+      blockPages: 4,
+    }),
+  ),
+).toEqualTypeOf(rowOf(left));
+
+// @ts-expect-error both sides have the column id
+left.join(right, { on: (l, r) => l.id.eq(r.id) });
+// @ts-expect-error the right side has no column a
+left.join(renamed, { on: (l, r) => l.a.eq(r.a) });
+// @ts-expect-error a number is not a condition
+left.join(renamed, { on: (l, r) => l.id.add(r.key) });
+// @ts-expect-error no such algorithm
+left.join(right, { on: 'id', using: 'merge' });

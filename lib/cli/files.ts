@@ -2,6 +2,7 @@ import { createReadStream, createWriteStream, fstatSync, statSync } from 'node:f
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { CsvOptions, Query, RunOptions, UnknownSchema } from '../index.js';
+import { planOf } from './explain.js';
 import type { FileFlags } from './flags.js';
 import { Input } from './input.js';
 import { withProgress } from './progress.js';
@@ -103,7 +104,13 @@ export class Files {
     return withProgress(label, this.signal, work, this.flags.quiet);
   }
 
+  /** Writes the rows, or with `--explain` prints their plan and leaves the output alone. */
   async write({ rows, titles }: Result, inputs: Input[]): Promise<void> {
+    const { explain } = this.flags;
+    if (explain) {
+      console.log(await this.track('Running', (options) => planOf(rows, explain, options)));
+      return;
+    }
     const format = {
       delimiter: this.flags.outputDelimiter ?? this.#impliedDelimiter(inputs),
       header: this.flags.header,

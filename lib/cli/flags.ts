@@ -3,6 +3,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { asc, desc, type Order } from '../index.js';
 import { forcedTypes, type ForcedTypes } from './column-types.js';
+import { explainOption, type ExplainMode } from './explain.js';
 import type { Resources } from './session.js';
 
 export interface FileFlags extends Resources {
@@ -13,6 +14,7 @@ export interface FileFlags extends Resources {
   skip?: number;
   null?: string[];
   type?: ForcedTypes;
+  explain?: ExplainMode;
   quiet?: boolean;
 }
 
@@ -94,6 +96,7 @@ export function addOutputFlags(command: Command): Command {
     .optionsGroup('Output:')
     .option('-o, --output <file>', 'write to this file (default: standard output)')
     .option('--output-delimiter <char>', 'a character, or "tab"', delimiter)
+    .addOption(explainOption())
     .addOption(quietOption());
 }
 

@@ -9,6 +9,7 @@ import { addLoad } from './commands/load.js';
 import { addBackup, addCompact, addVerify } from './commands/maintain.js';
 import { addQuery } from './commands/query.js';
 import { addSort, addTop } from './commands/sort.js';
+import { withExplainMode } from './explain.js';
 import { Interrupted } from './session.js';
 
 const EXIT_FAILURE = 1;
@@ -32,7 +33,7 @@ process.stdout.on('error', (error) => {
 });
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(withExplainMode(process.argv));
 } catch (error) {
   process.exitCode = report(error);
 }

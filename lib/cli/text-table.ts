@@ -5,6 +5,14 @@ import { when, type ColumnType } from '../index.js';
 import type { AnyQuery, Files } from './files.js';
 import type { Input } from './input.js';
 
+/** Makes a plan's text call each hidden column by the name of the one that it stands for. */
+export function withoutHiddenNames(text: string): string {
+  return text
+    .split('\0')
+    .filter((_, at) => at % 2 === 0)
+    .join('');
+}
+
 /** A CSV file whose cells are kept as text. */
 export class TextTable {
   readonly input: Input;
@@ -12,13 +20,13 @@ export class TextTable {
   readonly hidden: string[] = [];
   #query: AnyQuery;
   readonly #nulls: string[];
-  readonly #prefix: string;
+  readonly #side: string;
 
   private constructor(input: Input, nulls: string[], side: string) {
     this.input = input;
     this.#query = input.cells();
     this.#nulls = nulls;
-    this.#prefix = `\0${side} `;
+    this.#side = side;
   }
 
   /** Finds the types of `keys` alone. `side` keeps apart the hidden names of joined tables. */
@@ -41,7 +49,7 @@ export class TextTable {
 
   /** The name of a new column that holds the cells of `column` as values of `type`. */
   key(column: string, type: ColumnType): string {
-    const name = this.#hiddenName();
+    const name = this.#hiddenName(column);
     this.#query = this.#query.derive((row) => {
       const cell = row[column]!;
       const text = this.#nulls.length > 0 ? when(cell.in(this.#nulls), null, cell) : cell;
@@ -53,13 +61,13 @@ export class TextTable {
 
   /** Moves a column out of the way of another of its name, and gives its new name. */
   hide(column: string): string {
-    const name = this.#hiddenName();
+    const name = this.#hiddenName(column);
     this.#query = this.#query.rename({ [column]: name }) as AnyQuery;
     return name;
   }
 
-  #hiddenName(): string {
-    const name = `${this.#prefix}${this.hidden.length}`;
+  #hiddenName(column: string): string {
+    const name = `${column}\0${this.#side}${this.hidden.length}\0`;
     this.hidden.push(name);
     return name;
   }

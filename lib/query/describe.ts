@@ -39,18 +39,24 @@ export class CheckedPlan {
     const columns = this.fields;
     if (isPlain(step, columns)) return columns;
     if (!('concat' in step)) return describe(plan);
+    if (!columns) return null;
     // The columns stand in for all the earlier inputs, or a long chain would take quadratic time.
-    const earlier = columns && { rows: { inlet: 0, columns, length: null } };
-    return earlier && describe({ source: earlier, steps: [step] });
+    // A refusal is not final, since a column of untyped nulls passes for text among them.
+    const quick = ask({ source: { rows: { inlet: 0, columns, length: null } }, steps: [step] });
+    return 'error' in quick ? describe(plan) : quick.columns;
   }
 }
 
 /** The columns of a plan, or null if they have to be inferred. It throws if the plan is wrong. */
 export function describe(plan: Plan): Field[] | null {
-  const description = JSON.parse(addon().describe(JSON.stringify(plan))) as Description;
+  const description = ask(plan);
   if ('error' in description) throw toError(description.error);
   checkColumnCount(description.columns?.length ?? 0);
   return description.columns;
+}
+
+function ask(plan: Plan): Description {
+  return JSON.parse(addon().describe(JSON.stringify(plan))) as Description;
 }
 
 interface Size {

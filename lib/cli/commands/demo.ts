@@ -2,12 +2,18 @@ import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { count, desc, type RunOptions } from '../../index.js';
 import { Customer, customers, Order, orders } from '../demo-data.js';
+import { explainOption, planOf, type ExplainMode } from '../explain.js';
 import { addResourceFlags, wholeNumber } from '../flags.js';
 import { figure, mebibytes, withProgress } from '../progress.js';
 import { inSession, type Resources, type Session } from '../session.js';
 
 const ORDERS_PER_CUSTOMER = 8;
 const ROWS_SHOWN = 5;
+
+interface DemoFlags extends Resources {
+  orders: number;
+  explain?: ExplainMode;
+}
 
 interface Shop {
   orders: string;
@@ -19,13 +25,12 @@ export function addDemo(program: Command): void {
     .command('demo')
     .description('generate data many times the memory budget, then join, group and sort it')
     .option('--orders <n>', 'how many orders to generate', wholeNumber, 4_000_000)
-    .action((flags: Resources & { orders: number }) =>
-      inSession(flags, (session) => demo(session, flags.orders)),
-    );
+    .addOption(explainOption())
+    .action((flags: DemoFlags) => inSession(flags, (session) => demo(session, flags)));
   addResourceFlags(command, '16MiB');
 }
 
-async function demo(session: Session, orderCount: number): Promise<void> {
+async function demo(session: Session, { orders: orderCount, explain }: DemoFlags): Promise<void> {
   const { db } = session;
   const shop = await generate(session, orderCount);
 
@@ -36,6 +41,10 @@ async function demo(session: Session, orderCount: number): Promise<void> {
     .groupBy('customer', 'name', 'country')
     .aggregate((order) => ({ orders: count(), total: order.amount.sum().round(2) }))
     .orderBy(desc('total'), 'customer');
+  if (explain) {
+    console.log(await timed(session, (options) => planOf(ranking, explain, options)));
+    return;
+  }
   const report = await session.scratchFile('report.csv');
   const { rows } = await timed(session, (options) => ranking.writeCsv(report, options));
 

@@ -1,7 +1,14 @@
 import { Option, type Command } from 'commander';
-import { SpillwayError, t, type ColumnType, type JoinKind } from '../../index.js';
+import {
+  SpillwayError,
+  t,
+  type ColumnType,
+  type JoinAlgorithm,
+  type JoinKind,
+} from '../../index.js';
+import { JOIN_ALGORITHMS } from '../../plan.js';
 import { transform, type AnyQuery } from '../files.js';
-import { addFileFlags, listOf, selectOption, type FileFlags } from '../flags.js';
+import { addFileFlags, listOf, selectOption, wholeNumber, type FileFlags } from '../flags.js';
 import type { Input } from '../input.js';
 import { TextTable } from '../text-table.js';
 
@@ -11,10 +18,15 @@ interface JoinFlags extends FileFlags {
   on: KeyPair[];
   kind: JoinKind;
   suffix?: string;
+  using?: JoinAlgorithm;
+  blockPages?: number;
   select?: string[];
 }
 
 const KINDS: JoinKind[] = ['inner', 'left', 'right', 'full', 'semi', 'anti'];
+
+/** A file has no index to look keys up in. */
+const ALGORITHMS = JOIN_ALGORITHMS.filter((name) => name !== 'index');
 
 /** Each group of types can be compared among itself. */
 const COMPARABLE = [['int', 'bigint', 'float', 'decimal'], ['date', 'timestamp'], ['boolean']];
@@ -28,11 +40,14 @@ export function addJoin(program: Command): void {
     .requiredOption('--on <keys>', 'columns, each as name or left=right', listOf(parsePair))
     .addOption(new Option('--kind <kind>', 'which rows to keep').choices(KINDS).default('inner'))
     .option('--suffix <text>', 'added to right columns whose names clash with left ones')
+    .addOption(new Option('--using <algorithm>', 'how to join (default: hash)').choices(ALGORITHMS))
+    .option('--block-pages <n>', 'the left pages in a block of block-nested-loop', wholeNumber)
     .addOption(selectOption())
     .action(join);
   addFileFlags(command, [
     'orders.csv customers.csv --on customer=cid -o joined.csv',
     'old.csv new.csv --on region,id --kind full --suffix _new',
+    'orders.csv customers.csv --on customer=cid --using sort-merge --explain analyze',
   ]);
 }
 
@@ -42,6 +57,9 @@ function parsePair(text: string): KeyPair {
 }
 
 function join(leftFile: string, rightFile: string, flags: JoinFlags): Promise<void> {
+  if (flags.blockPages !== undefined && flags.using !== 'block-nested-loop') {
+    throw new TypeError('--block-pages needs --using block-nested-loop');
+  }
   return transform(flags, [leftFile, rightFile], async (files, inputs) => {
     const keysOf = (side: 0 | 1) => flags.on.map((pair) => pair[side]);
     const left = await TextTable.read(files, inputs[0]!, keysOf(0), 'left');
@@ -78,7 +96,8 @@ function joinTitles(left: Input, right: Input, { suffix = '' }: JoinFlags): Map<
   return new Map([...rightTitles, ...left.titles]);
 }
 
-function joinTables(left: TextTable, right: TextTable, { on, kind, suffix }: JoinFlags): AnyQuery {
+function joinTables(left: TextTable, right: TextTable, flags: JoinFlags): AnyQuery {
+  const { on, kind, suffix, using, blockPages } = flags;
   const keys = on.map(([leftName, rightName]) => {
     const types = keyTypes(left.input.types.get(leftName)!, right.input.types.get(rightName)!);
     return [left.key(leftName, types[0]), right.key(rightName, types[1])] as const;
@@ -92,6 +111,8 @@ function joinTables(left: TextTable, right: TextTable, { on, kind, suffix }: Joi
     on: Object.fromEntries(keys),
     kind,
     suffix,
+    using,
+    blockPages,
   }) as AnyQuery;
   if (kind === 'semi' || kind === 'anti') return joined.omit(...left.hidden) as AnyQuery;
 
