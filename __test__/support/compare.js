@@ -40,6 +40,20 @@ export function assertRowsInAnyOrder(t, actual, expected, label = 'result') {
   t.deepEqual({ extra: firstFew(1), missing: firstFew(-1) }, { extra: [], missing: [] }, label);
 }
 
+/** As `assertRows`, but numbers need only agree to within rounding. */
+export function assertRowsClose(t, actual, expected, label = 'result') {
+  const isClose = (a, b) =>
+    Number.isFinite(a) && Number.isFinite(b) && Math.abs(a - b) <= 1e-9 * (1 + Math.abs(b));
+  const snapped = actual.map((row, i) => {
+    const snap = ([name, value]) => [
+      name,
+      isClose(value, expected[i]?.[name]) ? expected[i][name] : value,
+    ];
+    return Object.fromEntries(Object.entries(row).map(snap));
+  });
+  assertRows(t, snapped, expected, label);
+}
+
 /** Streams a query whose row `i` must be `rowAt(i)`. */
 export async function assertStreams(t, query, length, rowAt) {
   let i = 0;

@@ -10,9 +10,10 @@ export const SMALLEST_BUDGET = 16 * MiB;
 const spillFolders = new WeakMap();
 
 /** Opens a database at the smallest budget, to be closed when the test ends. */
-export async function openDb(t, options = {}) {
+export async function openDb(t, { path, ...options } = {}) {
   const tempDir = newFolder();
-  const db = await open({ memory: SMALLEST_BUDGET, threads: 2, tempDir, ...options });
+  const settings = { memory: SMALLEST_BUDGET, threads: 2, tempDir, ...options };
+  const db = await (path ? open(path, settings) : open(settings));
   spillFolders.set(db, tempDir);
   t.teardown(() => db.close());
   return db;
@@ -39,8 +40,12 @@ export function assertSpilled(t, db) {
 }
 
 export function assertReleased(t, db) {
-  const folder = spillFolders.get(db);
   t.like(db.stats(), { memory: { used: 0 }, activeQueries: 0 });
+  assertNoSpillFiles(t, db);
+}
+
+export function assertNoSpillFiles(t, db) {
+  const folder = spillFolders.get(db);
   t.deepEqual(readdirSync(folder), []);
   if (process.platform === 'linux') t.deepEqual(openFilesIn(folder), []);
 }

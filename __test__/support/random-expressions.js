@@ -4,19 +4,7 @@
 import { inspect } from 'node:util';
 import { when } from 'spillway';
 import { compare } from './oracle.js';
-import { SCALARS } from './scalars.js';
-
-// Numbers are small, so that nothing overflows, and binary fractions, so that sums are exact.
-const NUMBERS = {
-  int32: [-7, -1, 0, 1, 2, 3, 100],
-  int: [-1000, -1, 0, 1, 2, 3, 65_536],
-  bigint: [-5n, 0n, 1n, 2n, 2n ** 33n],
-  float32: [-1.5, 0, 0.25, 1, 3],
-  float: [-2.5, -0, 0, 0.5, 1, 3, 1024.25, Infinity, NaN],
-};
-
-/** Few enough values that ties, matches and groups are common. */
-export const valuesOfKind = (kind) => NUMBERS[kind] ?? SCALARS[kind].ascending;
+import { NUMBERS, valuesOfKind } from './random-kinds.js';
 
 const COMPARISONS = {
   eq: (order) => order === 0,
@@ -76,6 +64,17 @@ export class RandomExpressions {
       call('boolean', 'or', [a, b], or),
       call('boolean', 'not', [a], not),
     ]);
+  }
+
+  /** Two columns of one kind, compared in any way but for equality. */
+  inequality(...names) {
+    const [a, b] = names.map((name) => this.columns.find(({ text }) => text === `r.${name}`));
+    const method = this.random.pick(['ne', 'lt', 'lte', 'gt', 'gte']);
+    const holds = unlessNull((x, y) => COMPARISONS[method](compare(x, y, a.kind)));
+    const inequality = call('boolean', method, [a, b], holds);
+    if (this.random.oneIn(2)) return inequality;
+    const [connective, apply] = this.random.pick(Object.entries({ and, or }));
+    return call('boolean', connective, [inequality, this.condition(1)], apply);
   }
 
   #comparison(subject) {
