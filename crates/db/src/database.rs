@@ -17,6 +17,7 @@ use crate::inline::run_inline;
 use crate::plan::{self, Request};
 use crate::scheduler::{QueryId, Scheduler};
 use crate::tables::{Clerk, LazyStore, Reader};
+use crate::temps::{TempId, Temps};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,6 +37,7 @@ pub struct Database {
     scheduler: Arc<Scheduler>,
     store: Arc<LazyStore>,
     clerk: Arc<Clerk>,
+    temps: Arc<Temps>,
 }
 
 impl Database {
@@ -47,7 +49,7 @@ impl Database {
             Scheduler::new(pool.clone(), sizes.lanes),
             LazyStore::new(pool.clone(), options.location),
         );
-        Self { sizes, disk, pool, scheduler, clerk: Clerk::new(store.clone()), store }
+        Self { sizes, disk, pool, scheduler, clerk: Clerk::new(store.clone()), store, temps: Arc::default() }
     }
 
     pub fn stats(&self) -> Value {
@@ -79,6 +81,8 @@ impl Database {
             .uses_tables()
             .then(|| self.store.open()?.pin(request.transaction))
             .transpose()?;
+        let pinned = request.plan.as_ref().map(|plan| self.temps.pin(plan)).transpose()?.unwrap_or_default();
+        let temps = self.temps.clone();
         let (sizes, disk, store, listeners) =
             (self.sizes, self.disk.clone(), self.store.clone(), exchange.clone());
         self.scheduler.start(
@@ -88,6 +92,8 @@ impl Database {
                     exchange,
                     store,
                     snapshot,
+                    temps,
+                    pinned,
                 }
                 .run(request)
             },
@@ -113,6 +119,10 @@ impl Database {
         self.clerk.command(command, frames, reply);
     }
 
+    pub fn drop_temp(&self, id: TempId) {
+        self.temps.remove(id);
+    }
+
     pub fn catalog(&self, in_transaction: bool) -> Result<Value> {
         let Some(store) = self.store.if_open() else { return Ok(json!([])) };
         Ok(store.snapshot(in_transaction)?.tables().map(|table| table.describe()).collect())
@@ -125,8 +135,11 @@ impl Database {
 
     /// Fails the running jobs, finishes the commands, and calls `on_closed` once all is released.
     pub fn close(&self, on_closed: impl FnOnce() + Send + 'static) {
-        let clerk = self.clerk.clone();
-        self.scheduler.close(move || clerk.close(on_closed));
+        let (clerk, temps) = (self.clerk.clone(), self.temps.clone());
+        self.scheduler.close(move || {
+            temps.clear();
+            clerk.close(on_closed)
+        });
     }
 
     /// Closes, and blocks until the threads have ended.
@@ -162,6 +175,16 @@ impl Job {
         self.exchange.grant_lock();
     }
 
+    /// Moves a cursor. `next` is a move's name.
+    pub fn steer(&self, next: &str) -> Result<()> {
+        plan::from_json(&json!(next).to_string()).map(|next| self.exchange.steer(next))
+    }
+
+    /// The input of the script that has this inlet.
+    pub fn tap(&self, inlet: u32) -> Tap {
+        Tap(self.exchange.tap(inlet))
+    }
+
     pub fn cancel(&self) {
         if let Some(id) = self.id {
             self.scheduler.cancel(id);
@@ -176,5 +199,14 @@ impl Job {
 impl Drop for Job {
     fn drop(&mut self) {
         self.cancel();
+    }
+}
+
+/// Gives rows by the same events as a job.
+pub struct Tap(Arc<Exchange>);
+
+impl Tap {
+    pub fn next(&self, listener: Box<dyn Listener>) {
+        self.0.listen(listener);
     }
 }

@@ -9,13 +9,17 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use spillway_formats::Outlet;
 use spillway_formats::frames::{Frame, Inlet};
-use spillway_page::{Error, Field, Result};
+use spillway_page::{Error, Field, Result, error};
+
+use crate::cursor::Move;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Event {
     Schema(Vec<Field>),
     Survey(spillway_formats::csv::Survey),
+    /// The answer of `explain`.
+    Plan(serde_json::Value),
     /// This inlet wants a frame.
     Input(u32),
     /// A write has come to where it needs the open transaction to itself.
@@ -54,6 +58,8 @@ struct State {
     last: Option<Event>,
     frames: HashMap<u32, Option<Frame>>,
     has_lock: bool,
+    next_move: Option<Move>,
+    taps: HashMap<u32, Arc<Exchange>>,
 }
 
 impl Exchange {
@@ -74,6 +80,28 @@ impl Exchange {
         self.wait_for(|state| state.has_lock.then_some(())).await;
     }
 
+    pub fn steer(&self, next: Move) {
+        self.update(|state| state.next_move = Some(next));
+    }
+
+    pub async fn next_move(&self) -> Move {
+        self.wait_for(|state| state.next_move.take()).await
+    }
+
+    /// Where the script that has this inlet reads its input. It ends with the job, if not before.
+    pub fn tap(&self, inlet: u32) -> Arc<Self> {
+        let tap = self.state.lock().taps.entry(inlet).or_default().clone();
+        if self.state.lock().last.is_some() {
+            self.end_taps();
+        }
+        tap
+    }
+
+    fn end_taps(&self) {
+        let taps: Vec<_> = self.state.lock().taps.values().cloned().collect();
+        taps.iter().for_each(|tap| tap.end(Event::Error(error!(Closed, "the query has ended"))));
+    }
+
     pub fn announce(&self, event: Event) {
         self.update(|state| state.unheard.push_back(event));
     }
@@ -81,8 +109,9 @@ impl Exchange {
     pub fn end(&self, last: Event) {
         self.update(|state| {
             state.unheard.retain(|event| !matches!(event, Event::Input(_) | Event::Lock(())));
-            state.last = Some(last);
+            state.last.get_or_insert(last);
         });
+        self.end_taps();
     }
 
     pub fn inlet(self: &Arc<Self>, number: u32) -> Box<dyn Inlet> {

@@ -1,22 +1,27 @@
 //! One request, from its plan to its last row.
 
+use std::collections::HashMap;
+use std::time::Instant;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use spillway_engine::{Context, count};
+use spillway_engine::{Context, Tape, count};
 use spillway_formats::csv::{CsvEncoder, CsvFile};
 use spillway_formats::frames::FrameEncoder;
 use spillway_formats::{NewFile, write};
+use spillway_page::record::Layout;
 use spillway_page::text::list;
 use spillway_page::{Field, Result, Type, error};
 use spillway_store::write::{create_index, write_rows};
 use spillway_store::{Snapshot, backup, verify};
 
 use crate::exchange::{Event, Exchange};
-use crate::inferred_text;
+use crate::explain::{self, Outcome};
+use crate::{cursor, inferred_text};
+use crate::temps::{Temp, TempId, Temps};
 use crate::input::Input;
 use crate::plan::{Output, Plan, Request, Source, Task};
-use crate::planner::{self, Query};
+use crate::planner::{self, Opener, Purpose, Query, Rows};
 use crate::tables::{LazyStore, TableInput, bind_target};
 
 pub struct Execution {
@@ -25,6 +30,9 @@ pub struct Execution {
     pub store: Arc<LazyStore>,
     /// Taken when the job started, if it uses tables.
     pub snapshot: Option<Arc<Snapshot>>,
+    pub temps: Arc<Temps>,
+    /// Those of them that it reads, taken at the same time.
+    pub pinned: HashMap<TempId, Arc<Temp>>,
 }
 
 impl Execution {
@@ -60,7 +68,8 @@ impl Execution {
     async fn open_input(&self, source: &Source) -> Result<Input> {
         Ok(match source {
             Source::Csv(options) => Input::Csv(CsvFile::open(&self.context, options).await?),
-            Source::Rows(rows) => Input::Rows(rows.clone(), self.exchange.clone()),
+            Source::Rows(rows) => Input::Rows(rows.clone()),
+            Source::Temp { id, columns } => Input::Temp(self.pinned[id].clone(), columns.clone()),
             Source::Table(table) => Input::Table(TableInput::new(self.snapshot().clone(), table)?),
         })
     }
@@ -92,40 +101,67 @@ impl Execution {
             _ => {}
         }
         // From here only the scans hold the snapshot, and so it goes as soon as they end.
-        let Self { context, exchange, store, snapshot } = self;
-        drop(snapshot);
+        let Self { context, exchange, store, snapshot, temps, pinned } = self;
+        drop((snapshot, pinned));
+        let start = Instant::now();
+        let purpose = match output {
+ Output::Explain { analyze: true } => Purpose::Analyze,
+ Output::Explain { .. } => Purpose::Explain,
+ _ => Purpose::Run };
 
         let reads = planner::prune(&mut query);
-        infer_types(&context, &mut inputs, reads, !matches!(output, Output::Schema)).await?;
-        let bound = planner::bind(&query, &inputs.iter().map(Input::readable).collect::<Vec<_>>());
+        infer_types(&context, &mut inputs, reads, !matches!(output, Output::Schema) && purpose != Purpose::Explain).await?;
+        let bound = planner::bind(&query, &inputs.iter().map(Input::readable).collect::<Vec<_>>(), purpose != Purpose::Run);
         let (physical, fields) = match bound {
             Ok(bound) => bound,
             Err(error) => {
                 return Err(inferred_text::explain(error, &context, &query, &inputs).await);
             }
         };
-        let may_stall = inputs.iter().any(Input::may_stall);
-        let open = physical.open(context.clone(), inputs.into());
+        let may_stall = inputs.iter().any(Input::may_stall) || plan.has_scripts();
+        let opener = Opener { context: context.clone(), inputs: inputs.into(), exchange: exchange.clone(), purpose };
+        let open = opener.open(physical);
+        drop(opener);
         match (output, file, target) {
-            (Output::Count, ..) => count(&context, open.await?).await,
+            (Output::Count, ..) => count(&context, open.await?.source).await,
             (Output::Rows, ..) => {
                 announce(&exchange, fields.clone());
-                write(&context, open.await?, FrameEncoder { fields }, exchange).await
+                write(&context, open.await?.source, FrameEncoder { fields }, exchange).await
             }
             (Output::Csv { style, .. }, file, _) => {
                 let encoder = CsvEncoder::new(fields, style)?;
                 let Some(file) = file else {
-                    return write(&context, open.await?, encoder, exchange).await;
+                    return write(&context, open.await?.source, encoder, exchange).await;
                 };
-                let rows = write(&context, open.await?, encoder, file.clone()).await?;
+                let rows = write(&context, open.await?.source, encoder, file.clone()).await?;
                 file.finish().await.map(|()| rows)
+            }
+            (Output::Cursor { pages }, ..) => {
+                announce(&exchange, fields.clone());
+                cursor::serve(&context, exchange, (open.await?.source, fields), pages).await
+            }
+            (Output::Materialize(id), ..) => {
+                let layout = Layout::keyless(fields.iter().map(|field| field.ty).collect());
+                announce(&exchange, fields);
+                let Rows { source, order, .. } = open.await?;
+                let tape = Tape::record_lasting(&context, source, layout).await?;
+                let rows = tape.rows() as u64;
+                temps.add(id, Temp { tape, order });
+                Ok(rows)
+            }
+            (Output::Explain { analyze }, ..) => {
+                let Rows { source, shown, .. } = open.await?;
+                let rows = count(&context, source).await?;
+                let outcome = Outcome { rows, time: start.elapsed(), peak_memory: context.peak_memory() };
+                exchange.announce(Event::Plan(explain::tree(shown, analyze.then_some(outcome))));
+                Ok(rows)
             }
             (.., Some((change, table))) => {
                 let lock = async {
                     exchange.await_lock().await;
                     store.open()?.transaction()
                 };
-                write_rows(&context, (open.await?, may_stall), (&table, change), lock).await
+                write_rows(&context, (open.await?.source, may_stall), (&table, change), lock).await
             }
             _ => Ok(announce(&exchange, fields)),
         }

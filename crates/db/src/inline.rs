@@ -12,7 +12,7 @@ use spillway_page::{Code, Error, Result, error};
 
 use crate::input::Input;
 use crate::plan::{Output, Request, Source};
-use crate::planner;
+use crate::planner::{self, Opener, Purpose};
 use crate::tables::{Clerk, TableInput};
 
 /// Gives the frames and the number of rows. After any error, the query is to be run as a job.
@@ -29,6 +29,9 @@ pub async fn run_inline(
     let [Source::Table(source)] = plan.sources()[..] else {
         return Err(error!(Type, "only one table is read inline"));
     };
+    if plan.has_scripts() {
+        return Err(error!(Type, "JavaScript cannot be run inline"));
+    }
     let input =
         Input::Table(TableInput::new(clerk.store.open()?.snapshot(request.transaction)?, source)?);
     let mut query = planner::resolve(plan, &[input.fields()])?;
@@ -36,9 +39,10 @@ pub async fn run_inline(
         query.outputs.clear();
     }
     planner::prune(&mut query);
-    let (physical, fields) = planner::bind(&query, &[input.readable()])?;
+    let (physical, fields) = planner::bind(&query, &[input.readable()], false)?;
     let outcome = async {
-        let rows = physical.open(context.clone(), Arc::new([input])).await?;
+        let opener = Opener { context: context.clone(), inputs: Arc::new([input]), exchange: Arc::default(), purpose: Purpose::Run };
+        let rows = opener.open(physical).await?.source;
         if matches!(output, Output::Count) {
             return Ok((Vec::new(), count(&context, rows).await?));
         }

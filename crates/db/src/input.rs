@@ -5,14 +5,15 @@ use std::sync::Arc;
 use spillway_formats::csv::CsvFile;
 use spillway_page::Field;
 
-use crate::exchange::Exchange;
+use crate::temps::Temp;
 use crate::plan::RowsSource;
 use crate::planner::Readable;
 use crate::tables::TableInput;
 
 pub enum Input {
     Csv(CsvFile),
-    Rows(RowsSource, Arc<Exchange>),
+    Rows(RowsSource),
+    Temp(Arc<Temp>, Vec<Field>),
     Table(TableInput),
 }
 
@@ -20,7 +21,8 @@ impl Input {
     pub fn fields(&self) -> &[Field] {
         match self {
             Self::Csv(file) => file.fields(),
-            Self::Rows(rows, _) => &rows.columns,
+            Self::Rows(rows) => &rows.columns,
+            Self::Temp(_, fields) => fields,
             Self::Table(table) => &table.fields,
         }
     }
@@ -31,15 +33,11 @@ impl Input {
 
     /// Whether reading it may wait on the user's code for any length of time.
     pub fn may_stall(&self) -> bool {
-        matches!(self, Self::Rows(RowsSource { length: None, .. }, _))
+        matches!(self, Self::Rows(RowsSource { length: None, .. }))
     }
 
     pub fn readable(&self) -> Readable<'_> {
-        let (bytes_per_field, table) = match self {
-            Self::Csv(file) => (Some(file.bytes() / file.names().len() as u64), None),
-            Self::Rows(rows, _) => (rows.length.map(|length| length * Readable::VALUE_BYTES), None),
-            Self::Table(input) => (Some(input.table.rows() * Readable::VALUE_BYTES), Some(input)),
-        };
-        Readable { fields: self.fields(), bytes_per_field, table }
+        let table = if let Self::Table(input) = self { Some(input) } else { None };
+        Readable { fields: self.fields(), is_table: table.is_some(), table }
     }
 }

@@ -1,6 +1,10 @@
 //! The database: it takes plans as JSON, runs them on its threads, and answers with events.
 
+mod cursor;
 mod database;
+mod explain;
+mod script;
+mod temps;
 mod exchange;
 mod execute;
 mod inferred_text;
@@ -11,7 +15,7 @@ mod planner;
 mod scheduler;
 mod tables;
 
-pub use database::{Database, Job, Options};
+pub use database::{Database, Job, Options, Tap};
 pub use exchange::{Event, Listener};
 pub use plan::from_json;
 pub use planner::describe;

@@ -1,14 +1,19 @@
 //! A query as the facade wrote it. `lib/plan.ts` is its twin.
 
+use std::num::NonZero;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use spillway_engine::aggregate::Function;
 use spillway_engine::expr::{Literal, Operation};
 use spillway_engine::join::JoinKind;
 use spillway_formats::csv::{CsvOptions, CsvStyle};
+use spillway_page::record::KeyPart;
 use spillway_page::{Field, Result, Type, error};
 use spillway_store::write::Kind;
 use spillway_store::{IndexSpec, TableId};
+
+use crate::temps::TempId;
 
 /// The facade limits how deep a plan is, to far more than JSON usually may be.
 pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
@@ -54,6 +59,15 @@ pub enum Output {
     Count,
     Rows,
     Write(TableOutput),
+    /// Becomes the temporary table of this id.
+    Materialize(TempId),
+    Cursor {
+        /// Cuts a table into blocks of so many leaves.
+        pages: Option<NonZero<u64>>,
+    },
+    Explain {
+        analyze: bool,
+    },
     Csv {
         /// `None` sends the text to the listener.
         path: Option<String>,
@@ -82,6 +96,7 @@ pub enum Source {
     Csv(CsvOptions),
     Rows(RowsSource),
     Table(TableSource),
+    Temp { id: TempId, columns: Vec<Field> },
 }
 
 #[derive(Deserialize)]
@@ -111,6 +126,24 @@ pub enum Step {
     Limit(u64),
     Offset(u64),
     Join(Join),
+    Concat(Plan),
+    Merge {
+        others: Vec<Plan>,
+        order: Vec<SortKey>,
+    },
+    #[serde(rename_all = "camelCase")]
+    Distinct {
+        /// `None` is all the columns.
+        keys: Option<Vec<String>>,
+        keeps_last: bool,
+    },
+    Top {
+        keys: Vec<String>,
+        order: Vec<SortKey>,
+        count: usize,
+    },
+    Explode(String),
+    Script(Script),
     Aggregate {
         keys: Vec<String>,
         columns: Vec<(String, Term)>,
@@ -125,16 +158,75 @@ pub struct SortKey<C = String> {
     pub nulls_first: bool,
 }
 
+impl<C> SortKey<C> {
+    /// The same direction, for the column at a position.
+    pub fn part(&self, column: usize) -> KeyPart {
+        KeyPart { column, descending: self.descending, nulls_first: self.nulls_first }
+    }
+}
+
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Join {
     pub right: Plan,
     pub on: Vec<(String, String)>,
+    /// Its columns' names start with `l.` or `r.`.
+    pub condition: Option<Term>,
     pub kind: JoinKind,
     pub suffix: Option<String>,
+    pub using: Option<Algorithm>,
+    pub block_pages: Option<NonZero<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Algorithm {
+    Hash,
+    SortMerge,
+    Index,
+    NestedLoop,
+    PageNestedLoop,
+    BlockNestedLoop,
+}
+
+impl Algorithm {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hash => "hash",
+            Self::SortMerge => "sort-merge",
+            Self::Index => "index",
+            Self::NestedLoop => "nested-loop",
+            Self::PageNestedLoop => "page-nested-loop",
+            Self::BlockNestedLoop => "block-nested-loop",
+        }
+    }
+
+    pub fn needs_keys(self) -> bool {
+        matches!(self, Self::Hash | Self::SortMerge | Self::Index)
+    }
+}
+
+/// A step that JavaScript runs.
+#[derive(Clone, Deserialize)]
+pub struct Script {
+    pub inlet: u32,
+    pub name: String,
+    /// What it gives, or `None` if it only tells which rows to keep.
+    pub columns: Option<Vec<Field>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Aggregate {
+    CountDistinct,
+    Quantile,
+    List,
+    #[serde(untagged)]
+    Folded(Function),
 }
 
 /// An expression that has no types yet, and whose columns are named by a `C`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Term<C = String> {
     Column(C),
@@ -142,17 +234,26 @@ pub enum Term<C = String> {
     Call(Operation, Vec<Self>),
     In(Box<Self>, Vec<Literal>),
     Cast(Box<Self>, Type),
-    Aggregate(Function, Vec<Self>),
+    Aggregate(Aggregate, Vec<Self>),
 }
 
 impl Plan {
-    /// The plan's own source, and then those of each query that it joins.
-    pub fn sources(&self) -> Vec<&Source> {
-        let joined = self.steps.iter().flat_map(|step| match step {
-            Step::Join(join) => join.right.sources(),
-            _ => Vec::new(),
+    /// This plan and all those inside it, each before its own.
+    fn plans(&self) -> Vec<&Self> {
+        let inner = self.steps.iter().flat_map(|step| match step {
+            Step::Join(Join { right: plan, .. }) | Step::Concat(plan) => std::slice::from_ref(plan),
+            Step::Merge { others, .. } => others,
+            _ => &[],
         });
-        std::iter::once(&self.source).chain(joined).collect()
+        std::iter::once(self).chain(inner.flat_map(Self::plans)).collect()
+    }
+
+    pub fn sources(&self) -> Vec<&Source> {
+        self.plans().into_iter().map(|plan| &plan.source).collect()
+    }
+
+    pub fn has_scripts(&self) -> bool {
+        self.plans().iter().flat_map(|plan| &plan.steps).any(|step| matches!(step, Step::Script(_)))
     }
 }
 
@@ -161,7 +262,7 @@ impl Source {
     pub fn fields(&self) -> Option<&[Field]> {
         match self {
             Self::Csv(csv) => csv.columns.as_deref(),
-            Self::Rows(RowsSource { columns, .. }) | Self::Table(TableSource { columns, .. }) => {
+            Self::Rows(RowsSource { columns, .. }) | Self::Table(TableSource { columns, .. }) | Self::Temp { columns, .. } => {
                 Some(columns)
             }
         }
@@ -185,7 +286,7 @@ impl<C> Term<C> {
     }
 
     /// This term and all those inside it.
-    fn parts(&self) -> impl Iterator<Item = &Self> {
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let part = pending.pop()?;
@@ -201,6 +302,11 @@ impl<C> Term<C> {
     pub fn columns(&self) -> impl Iterator<Item = &C> {
         self.parts()
             .filter_map(|part| if let Self::Column(column) = part { Some(column) } else { None })
+    }
+
+    /// Joins conditions with `and`.
+    pub fn all(mut conditions: Vec<Self>) -> Option<Self> {
+        if conditions.len() > 1 { Some(Self::Call(Operation::And, conditions)) } else { conditions.pop() }
     }
 
     /// Whether some values make it an error.

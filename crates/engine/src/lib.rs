@@ -4,21 +4,27 @@
 //! consumes its input, and then returns a source over what it has kept.
 
 pub mod aggregate;
+mod concat;
 mod count;
+mod explode;
 pub mod expr;
 mod flow;
 mod hash;
 pub mod join;
 mod limit;
 pub mod sort;
-mod spool;
+mod number;
+mod tape;
 mod transform;
 
+pub use concat::concat;
 pub use count::count;
+pub use explode::explode;
+pub use number::number;
 pub use flow::{
     Context, Executor, Morsel, Producer, Progress, Screen, Sink, Sizes, Source, Stage, Stop, Work,
-    decode_screened,
+    decode_screened, Streaming, metered, once, stream,
 };
 pub use limit::limit;
-pub use spool::Spool;
+pub use tape::{Backtracking, Page, Spool, Tape};
 pub use transform::{filter, project};

@@ -7,4 +7,4 @@ mod new_file;
 mod output;
 
 pub use new_file::NewFile;
-pub use output::{Encoder, Outlet, write};
+pub use output::{Encoder, Outlet, write, writer};

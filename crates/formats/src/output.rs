@@ -35,13 +35,19 @@ pub async fn write(
     }
     drop(preamble);
     let stage = Stage::new(context, input.holders());
-    input.run(&stage, Arc::new(Writer { encoder, outlet })).await?;
+    input.run(&stage, Arc::new(Writer { encoder, outlet, is_result: true })).await?;
     Ok(context.progress.rows_written.load(Relaxed))
+}
+
+/// A sink that does the same for rows that are not the query's result.
+pub fn writer(encoder: impl Encoder, outlet: Arc<dyn Outlet>) -> Arc<dyn Sink> {
+    Arc::new(Writer { encoder, outlet, is_result: false })
 }
 
 struct Writer<E> {
     encoder: E,
     outlet: Arc<dyn Outlet>,
+    is_result: bool,
 }
 
 #[async_trait]
@@ -52,7 +58,9 @@ impl<E: Encoder> Sink for Writer<E> {
             let (rows, bytes) = (piece.rows as u64, self.encoder.encode(piece)?);
             morsel.turn().await;
             self.outlet.send(&bytes).await?;
-            morsel.stage.context.progress.rows_written.fetch_add(rows, Relaxed);
+            if self.is_result {
+                morsel.stage.context.progress.rows_written.fetch_add(rows, Relaxed);
+            }
         }
         Ok(())
     }

@@ -87,6 +87,11 @@ impl Engine {
     }
 
     #[napi(catch_unwind)]
+    pub fn drop_temp(&self, id: u32) {
+        self.database.drop_temp(id);
+    }
+
+    #[napi(catch_unwind)]
     pub fn set_scratch(&self, buffer: Uint8Array) {
         self.scratch.set(buffer);
     }
@@ -165,6 +170,16 @@ impl Job {
     }
 
     #[napi(catch_unwind)]
+    pub fn steer(&self, next: String) -> Result<()> {
+        self.job.steer(&next).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn tap(&self, inlet: u32) -> Tap {
+        Tap { tap: self.job.tap(inlet) }
+    }
+
+    #[napi(catch_unwind)]
     pub fn cancel(&self) {
         self.job.cancel();
     }
@@ -172,6 +187,21 @@ impl Job {
     #[napi(catch_unwind)]
     pub fn progress(&self) -> String {
         self.job.progress().to_string()
+    }
+}
+
+#[napi]
+pub struct Tap {
+    tap: spillway_db::Tap,
+}
+
+#[napi]
+impl Tap {
+    #[napi(catch_unwind)]
+    pub fn next<'env>(&self, env: &'env Env, buffer: Uint8Array) -> Result<Object<'env>> {
+        let (deferred, promise) = env.create_deferred()?;
+        self.tap.next(Box::new(Promised { buffer, deferred }));
+        Ok(promise)
     }
 }
 

@@ -7,6 +7,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::{Buffer, Result, Type, padded};
 
+/// In a list of rows, one that is missing.
+pub const NO_ROW: u32 = u32::MAX;
+
 /// Cloning a column shares its buffers. The value under a null is zero or empty.
 #[derive(Clone)]
 pub struct Column {
@@ -249,22 +252,34 @@ impl Column {
 
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[u32]) -> Result<Self> {
-        fn take<T: Pod>(values: &[T], rows: &[u32]) -> Result<Buffer<T>> {
-            Buffer::collect(rows.iter().map(|&row| values[row as usize]))
-        }
-        let values: Values = match &self.values {
-            Values::Ints(values) => take(values, rows)?.into(),
-            Values::Floats(values) => take(values, rows)?.into(),
-            Values::Wides(values) => take(values, rows)?.into(),
-            Values::Texts(texts) => {
-                Texts::new(take(&texts.spans, rows)?, texts.data.clone()).into()
-            }
-        };
+        let values = self.values.take(rows)?;
         Ok(match &self.nulls {
             Some(nulls) => Self::with_flags(values, take(nulls, rows)?),
             None => Self::new(values, None),
         })
     }
+
+    /// The same, with a null for each [`NO_ROW`].
+    pub fn take_or_null(&self, rows: &[u32]) -> Result<Self> {
+        let nulls = self.null_flags();
+        let is_null = |&row: &u32| u8::from(row == NO_ROW || nulls.at(row as usize));
+        Ok(Self::with_flags(self.values.take(rows)?, Buffer::collect(rows.iter().map(is_null))?))
+    }
+}
+
+impl Values {
+    fn take(&self, rows: &[u32]) -> Result<Self> {
+        Ok(match self {
+            Self::Ints(values) => take(values, rows)?.into(),
+            Self::Floats(values) => take(values, rows)?.into(),
+            Self::Wides(values) => take(values, rows)?.into(),
+            Self::Texts(texts) => Texts::new(take(&texts.spans, rows)?, texts.data.clone()).into(),
+        })
+    }
+}
+
+fn take<T: Pod>(values: &[T], rows: &[u32]) -> Result<Buffer<T>> {
+    Buffer::collect(rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or(T::zeroed())))
 }
 
 #[derive(Clone, Copy)]

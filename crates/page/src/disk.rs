@@ -3,10 +3,15 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::{Error, Result, error};
+use parking_lot::Mutex;
+
+use crate::{Error, Figure, Meter, Result, error};
+
+/// A shared file is freed only with its last run, so a new one is begun after this many bytes.
+const SHARED_FILE_BYTES: u64 = 256 << 20;
 
 /// The folder that a database spills to, and the count of what it has put there.
 pub struct Disk {
@@ -14,11 +19,12 @@ pub struct Disk {
     max_bytes: Option<u64>,
     live_bytes: AtomicU64,
     spilled_bytes: AtomicU64,
+    shared_file: Mutex<Weak<SpillFile>>,
 }
 
 impl Disk {
     pub fn new(folder: PathBuf, max_bytes: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { folder, max_bytes, live_bytes: 0.into(), spilled_bytes: 0.into() })
+        Arc::new(Self { folder, max_bytes, live_bytes: 0.into(), spilled_bytes: 0.into(), shared_file: Mutex::default() })
     }
 
     /// All the bytes ever spilled, whether or not they are still on disk.
@@ -31,8 +37,48 @@ impl Disk {
         Ok(SpillFile { file, len: 0.into(), disk: self.clone() })
     }
 
+    fn shared_file(self: &Arc<Self>) -> Result<Arc<SpillFile>> {
+        let most = self.max_bytes.map_or(u64::MAX, |most| most / 8).min(SHARED_FILE_BYTES);
+        let mut shared = self.shared_file.lock();
+        let open = shared.upgrade().filter(|file| file.len.load(Relaxed) < most);
+        let file = open.map_or_else(|| self.create().map(Arc::new), Ok)?;
+        *shared = Arc::downgrade(&file);
+        Ok(file)
+    }
+
     fn failed(&self, verb: &str, error: std::io::Error) -> Error {
         Error::io(format_args!("{verb} a spill file in {}", self.folder.display()), error)
+    }
+}
+
+/// Where a writer's pages go. The file is made with the first, and lasts while any run needs it.
+pub struct Spiller {
+    disk: Arc<Disk>,
+    file: Option<Arc<SpillFile>>,
+    is_shared: bool,
+    bytes_written: Arc<AtomicU64>,
+    pub(crate) meter: Option<Arc<Meter>>,
+}
+
+impl Spiller {
+    pub fn new(disk: Arc<Disk>, bytes_written: Arc<AtomicU64>, meter: Option<Arc<Meter>>) -> Self {
+        Self { disk, file: None, is_shared: false, bytes_written, meter }
+    }
+
+    /// Shares files with other writers, for runs so many that each cannot have a descriptor.
+    pub fn shared(self) -> Self {
+        Self { is_shared: true, ..self }
+    }
+
+    pub(crate) fn file_for(&mut self, bytes: usize) -> Result<&Arc<SpillFile>> {
+        self.bytes_written.fetch_add(bytes as u64, Relaxed);
+        self.meter.iter().for_each(|meter| meter.add(Figure::SpilledBytes, bytes));
+        let file = match self.file.take() {
+            _ if self.is_shared => self.disk.shared_file()?,
+            Some(file) => file,
+            None => Arc::new(self.disk.create()?),
+        };
+        Ok(self.file.insert(file))
     }
 }
 

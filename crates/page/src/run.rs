@@ -10,35 +10,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::disk::SpillFile;
 use crate::padded::{self, PADDING, load, store};
 use crate::record::{RecordsBuilder, RecordsView};
-use crate::{Buffer, Disk, Result};
+use crate::{Buffer, Figure, Meter, Result, Spiller};
 
 const LINK: usize = 12;
 const TRAILER: usize = 4 + LINK;
-
-/// Where a writer's pages go. The file is made with the first, and lasts while any run needs it.
-pub struct Spiller {
-    disk: Arc<Disk>,
-    file: Option<Arc<SpillFile>>,
-    bytes_written: Arc<AtomicU64>,
-}
-
-impl Spiller {
-    pub fn new(disk: Arc<Disk>, bytes_written: Arc<AtomicU64>) -> Self {
-        Self { disk, file: None, bytes_written }
-    }
-
-    fn file(&mut self) -> Result<&Arc<SpillFile>> {
-        Ok(match &mut self.file {
-            Some(file) => file,
-            none => none.insert(Arc::new(self.disk.create()?)),
-        })
-    }
-}
 
 /// Linked pages in one file.
 #[derive(Clone)]
@@ -59,7 +38,10 @@ pub struct Run {
     footprint: usize,
     rows: usize,
     bytes: usize,
+    pages: usize,
     widest_page: usize,
+    /// Counts the pages that are read. At first it is the writer's.
+    pub meter: Option<Arc<Meter>>,
 }
 
 impl Run {
@@ -71,6 +53,10 @@ impl Run {
     /// The length of the pages not yet read.
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    pub fn pages(&self) -> usize {
+        self.pages
     }
 
     pub fn widest_page(&self) -> usize {
@@ -86,13 +72,15 @@ impl Run {
         self.on_disk.is_empty()
     }
 
-    /// Takes in another run's records, in no particular order.
+    /// Takes in another run's records. They come last if it is all in memory.
     pub fn absorb(&mut self, other: Self) {
         self.on_disk.extend(other.on_disk);
         self.in_memory.extend(other.in_memory);
         self.footprint += other.footprint;
         self.rows += other.rows;
         self.bytes += other.bytes;
+        self.pages += other.pages;
+        self.meter = self.meter.take().or(other.meter);
         self.widest_page = self.widest_page.max(other.widest_page);
     }
 
@@ -149,13 +137,14 @@ impl Run {
         into.bytes.advance(record_bytes);
         self.rows -= rows;
         self.bytes -= len;
+        self.pages -= 1;
+        self.meter.iter().for_each(|meter| meter.add(Figure::PagesRead, 1));
         Ok(())
     }
 
     fn write_page(&mut self, parts: &[&[u8]], spiller: &mut Spiller) -> Result<()> {
         let len = parts.iter().map(|part| part.len()).sum();
-        spiller.bytes_written.fetch_add(len as u64, Relaxed);
-        let file = spiller.file()?;
+        let file = spiller.file_for(len)?;
         let offset = file.extend(len)?;
         let mut end = offset;
         for part in parts {
@@ -231,6 +220,10 @@ impl RunWriter {
         Ok(())
     }
 
+    pub fn extend(&mut self, from: RecordsView, spiller: &mut Spiller) -> Result<()> {
+        (0..from.len()).try_for_each(|row| self.push(from, row, spiller))
+    }
+
     /// Ends the open page early, to free its memory.
     pub fn close_page(&mut self, spiller: &mut Spiller) -> Result<()> {
         self.seal_page(spiller)?;
@@ -272,7 +265,7 @@ impl RunWriter {
         let page = self.page.padded_mut();
         page.copy_within(ends, front);
         store(page, len - TRAILER, (rows as u32).to_le_bytes());
-        self.count_page(rows, len);
+        self.count_page(rows, len, spiller);
         if self.spilling {
             return self.run.write_page(&[&self.page.padded()[..len]], spiller);
         }
@@ -288,7 +281,7 @@ impl RunWriter {
         let mut tail = [0; 4 + TRAILER];
         store(&mut tail, 0, (record.len() as u32).to_le_bytes());
         store(&mut tail, 4, 1u32.to_le_bytes());
-        self.count_page(1, record.len() + tail.len());
+        self.count_page(1, record.len() + tail.len(), spiller);
         if self.spilling {
             return self.run.write_page(&[record, &tail], spiller);
         }
@@ -299,7 +292,10 @@ impl RunWriter {
         Ok(())
     }
 
-    fn count_page(&mut self, rows: usize, len: usize) {
+    fn count_page(&mut self, rows: usize, len: usize, spiller: &Spiller) {
+        spiller.meter.iter().for_each(|meter| meter.add(Figure::PagesWritten, 1));
+        self.run.meter.clone_from(&spiller.meter);
+        self.run.pages += 1;
         self.run.rows += rows;
         self.run.bytes += len;
         self.run.widest_page = self.run.widest_page.max(len);

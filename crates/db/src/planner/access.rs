@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use spillway_engine::expr::{Expr, Operation};
-use spillway_engine::{Context, Source, count, filter, limit};
+use spillway_engine::{Context, count, filter, limit};
 use spillway_page::Result;
-use spillway_page::record::KeyPart;
 use spillway_store::read::{Order, Path, Restriction, View};
 
 use super::bounds;
@@ -23,13 +22,13 @@ pub struct Demand {
     order: Order,
     /// How many rows are wanted, of those that pass the first filters.
     top: Option<u64>,
-    needs_order: bool,
+    pub needs_order: bool,
 }
 
 impl Demand {
     pub fn of(pipeline: &Pipeline, input: &TableInput) -> Self {
         let stored = |column: &Named| {
-            let &(field, _) = pipeline.fields.iter().find(|&&(_, id)| id == column.id)?;
+            let field = pipeline.field_of(column)?;
             Some((input.columns[field], input.fields[field].ty))
         };
         let mut demand = Self { needs_order: !pipeline.fields.is_empty(), ..Self::default() };
@@ -48,13 +47,7 @@ impl Demand {
         if let Some(Operator::Sort { keys, after }) =
             operators.next_if(|operator| matches!(operator, Operator::Sort { .. }))
         {
-            let parts = keys.iter().map(|key| {
-                Some(KeyPart {
-                    column: stored(&key.column)?.0,
-                    descending: key.descending,
-                    nulls_first: key.nulls_first,
-                })
-            });
+            let parts = keys.iter().map(|key| Some(key.part(stored(&key.column)?.0)));
             let Some(keys) = parts.collect() else { return demand };
             let values = after.iter().map(|(column, literal)| {
                 stored(column).and_then(|(column, ty)| Some((column, bounds::exact(literal, ty)?)))
@@ -68,34 +61,39 @@ impl Demand {
         demand
     }
 
-    /// Gives the `wanted` columns of at least the rows demanded, and whether they are sorted already.
-    /// `filters` are those that the query starts with.
-    pub async fn open(
-        self,
+    pub fn into_view(self, context: &Context, input: &TableInput) -> Result<View> {
+        View::new(context, input.snapshot.clone(), input.table.id, self.restrictions)
+    }
+
+    /// Gives a path to at least the rows demanded, and whether they are sorted already. `filters`
+    /// are those that the query starts with.
+    pub async fn choose(
+        mut self,
         context: &Arc<Context>,
         input: &TableInput,
-        wanted: Vec<usize>,
+        wanted: &[usize],
         filters: Vec<Expr>,
-    ) -> Result<(Box<dyn Source>, bool)> {
-        let view = View::new(context, input.snapshot.clone(), input.table.id, self.restrictions)?;
+    ) -> Result<(View, Path, bool)> {
+        let (order, top) = (std::mem::take(&mut self.order), self.top);
+        let view = self.into_view(context, input)?;
         let paths = view.paths()?;
         let mut best = paths
             .iter()
-            .min_by_key(|path| view.cost(path, &wanted))
+            .min_by_key(|path| view.cost(path, wanted))
             .expect("a table has a tree")
             .clone();
-        if let Some(top) = self.top {
+        if let Some(top) = top {
             let search =
-                Search { context, view: &view, order: &self.order, wanted: &wanted, filters, top };
+                Search { context, view: &view, order: &order, wanted, filters, top };
             for path in &paths {
-                best = search.first_rows(path, view.cost(&best, &wanted)).await?.unwrap_or(best);
+                best = search.first_rows(path, view.cost(&best, wanted)).await?.unwrap_or(best);
             }
         }
-        let (best, is_sorted) = match view.presorted(&best, &self.order) {
-            Some(presorted) => (presorted, !self.order.keys.is_empty()),
+        let (best, is_sorted) = match view.presorted(&best, &order) {
+            Some(presorted) => (presorted, !order.keys.is_empty()),
             None => (best, false),
         };
-        Ok((view.open(context, best, wanted, self.needs_order).await?, is_sorted))
+        Ok((view, best, is_sorted))
     }
 }
 

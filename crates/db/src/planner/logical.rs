@@ -7,7 +7,7 @@ use spillway_engine::expr::{Literal, Operation};
 use spillway_engine::join::JoinKind;
 use spillway_page::Field;
 
-use crate::plan::{SortKey, Term};
+use crate::plan::{Algorithm, Script, SortKey, Term};
 
 /// Unique in a query.
 pub type Id = usize;
@@ -51,16 +51,53 @@ pub enum Operator {
         after: Vec<(Named, Literal)>,
     },
     Limit(Window),
-    Join {
-        right: Pipeline,
-        right_ids: Range<Id>,
-        on: Vec<(Named, Named)>,
-        kind: JoinKind,
+    Join(Box<Join>),
+    Union(Union),
+    /// One whole row for each value of the keys.
+    Distinct {
+        keys: Vec<Named>,
+        keeps_last: bool,
+    },
+    Top {
+        keys: Vec<Named>,
+        order: Vec<SortKey<Named>>,
+        count: usize,
+    },
+    Explode {
+        list: Named,
+        element: Named,
+    },
+    /// `outputs` is empty for a filter.
+    Script {
+        script: Script,
+        inputs: Vec<Named>,
+        outputs: Vec<Named>,
     },
     Aggregate {
         keys: Vec<Named>,
         columns: Vec<(Named, Term<Named>)>,
     },
+}
+
+pub struct Join {
+    pub right: Pipeline,
+    pub right_ids: Range<Id>,
+    /// Pairs of a left and a right value that must be equal.
+    pub on: Vec<[Term<Named>; 2]>,
+    /// What else must hold.
+    pub condition: Option<Term<Named>>,
+    pub kind: JoinKind,
+    pub using: Option<Algorithm>,
+    pub block_pages: Option<usize>,
+}
+
+/// The pipeline's own rows and then those of others, or all of them merged in an order.
+pub struct Union {
+    pub others: Vec<Pipeline>,
+    /// Each output, and its column in each input.
+    pub columns: Vec<(Named, Vec<Named>)>,
+    /// Over the outputs.
+    pub order: Vec<SortKey<Named>>,
 }
 
 #[derive(Clone, Copy)]
@@ -88,11 +125,16 @@ impl Pipeline {
     /// The source and the field that a column is, unless it is computed.
     pub fn origin(&self, id: Id) -> Option<(usize, usize)> {
         let in_joined = |node: &Node| {
-            if let Operator::Join { right, .. } = &node.operator { right.origin(id) } else { None }
+            if let Operator::Join(join) = &node.operator { join.right.origin(id) } else { None }
         };
         let own =
             self.fields.iter().find(|&&(_, own)| own == id).map(|&(field, _)| (self.source, field));
         own.or_else(|| self.nodes.iter().find_map(in_joined))
+    }
+
+    /// The field of the pipeline's own source that a column is.
+    pub fn field_of(&self, column: &Named) -> Option<usize> {
+        self.fields.iter().find(|&&(_, id)| id == column.id).map(|&(field, _)| field)
     }
 
     pub fn add(&mut self, operator: Operator) {
@@ -140,7 +182,9 @@ impl Pipeline {
                 Operator::Sort { .. } => {}
                 Operator::Compute(columns)
                     if columns.iter().all(|(column, _)| !used.contains(&column.id)) => {}
-                Operator::Join { right, right_ids, kind, .. } if is_harmless => {
+                Operator::Explode { element, .. } if is_harmless && !used.contains(&element.id) => {}
+                Operator::Join(join) if is_harmless => {
+let Join { right, right_ids, kind, .. } = &mut **join;
                     let from_right = used.iter().filter(|id| right_ids.contains(id)).count();
                     if from_right > 0 && from_right == used.len() && !kind.keeps_unmatched_left() {
                         return right.place_filter(condition);

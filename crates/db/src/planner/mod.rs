@@ -1,18 +1,20 @@
-//! From a plan to operators, in three passes.
+//! From a plan to operators, in four passes.
 //!
 //! 1. [`resolve`] gives each column an id. Selecting, renaming and omitting then cost nothing, and
 //!    filters and limits move toward the sources.
 //! 2. [`prune`] drops what the result does not need, which tells each source what to read, and so
 //!    which types to infer.
 //! 3. [`bind`] checks types, and turns ids into positions in batches.
-//!
-//! How a table is read is chosen last, by [`access`], from exact counts of its rows.
+//! 4. [`open`] starts the operators. It chooses how each table is read, by [`access`], and each
+//!    join's algorithm.
 
 mod access;
 mod after;
 mod bind;
 mod bounds;
+mod label;
 mod logical;
+mod open;
 mod names;
 mod physical;
 mod prune;
@@ -23,7 +25,9 @@ use spillway_page::{Field, Result};
 
 use crate::plan::{self, Plan, Source};
 pub use bind::{Readable, bind};
+pub use label::Label;
 pub use logical::Query;
+pub use open::{Opener, Purpose, Rows};
 pub use prune::prune;
 pub use resolve::resolve;
 
@@ -36,6 +40,7 @@ pub fn describe(plan: &str) -> Result<Option<Vec<Field>>> {
     };
     let mut query = resolve(&plan, &sources)?;
     prune(&mut query);
-    let sources: Vec<_> = sources.into_iter().map(Readable::of_fields).collect();
-    Ok(Some(bind(&query, &sources)?.1))
+    let readable = |(source, fields)| Readable { fields, is_table: matches!(source, &Source::Table(_)), table: None };
+    let sources: Vec<_> = plan.sources().into_iter().zip(sources).map(readable).collect();
+    Ok(Some(bind(&query, &sources, false)?.1))
 }

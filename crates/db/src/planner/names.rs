@@ -5,7 +5,7 @@ use spillway_page::text::list;
 use spillway_page::{Result, error};
 
 use super::logical::Named;
-use crate::plan::Term;
+use crate::plan::{SortKey, Term};
 
 #[derive(Clone, Default)]
 pub struct Names {
@@ -35,6 +35,24 @@ impl Names {
             error!(Type, "there is no column {name:?}; the columns are {}", list(&known))
         };
         self.positions.get(name).map(|&at| self.columns[at].clone()).ok_or_else(unknown)
+    }
+
+    pub fn get_all(&self, names: &[String]) -> Result<Vec<Named>> {
+        names.iter().map(|name| self.get(name)).collect()
+    }
+
+    pub fn sort_keys(&self, keys: &[SortKey]) -> Result<Vec<SortKey<Named>>> {
+        let key = |&SortKey { ref column, descending, nulls_first }: &SortKey| {
+            Ok(SortKey { column: self.get(column)?, descending, nulls_first })
+        };
+        keys.iter().map(key).collect()
+    }
+
+    pub fn require_same(&self, other: &Self, step: &str) -> Result<()> {
+        let mut all = self.columns.iter().chain(&other.columns).map(|column| &column.name);
+        all.find(|name| !self.has(name) || !other.has(name)).map_or(Ok(()), |name| {
+            Err(error!(Type, "{step} needs the same columns in each input, and one lacks {name:?}"))
+        })
     }
 
     /// Adds a column, or replaces the one of its name where that stands.

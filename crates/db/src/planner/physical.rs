@@ -1,21 +1,16 @@
-//! A plan that is ready to run, and the starting of its operators.
+//! A plan that is ready to run. Its columns are positions in batches.
 
-use std::sync::Arc;
-
-use futures_lite::FutureExt;
-use futures_lite::future::Boxed;
-use spillway_engine::aggregate::{Fold, aggregate};
+use spillway_engine::aggregate::{Fold, Whole};
 use spillway_engine::expr::Expr;
-use spillway_engine::join::{JoinKind, JoinSide, join};
-use spillway_engine::sort::sort;
-use spillway_engine::{Context, Source, filter, limit, project};
-use spillway_formats::frames::frame_source;
-use spillway_page::record::Layout;
-use spillway_page::{Result, Type};
+use spillway_engine::join::Join;
+use spillway_page::record::{KeyPart, Layout};
+use spillway_page::{Field, Type};
+use spillway_store::read::Lookup;
 
 use super::access::Demand;
+pub use super::label::Label;
 use super::logical::Window;
-use crate::input::Input;
+use crate::plan::{Algorithm, Script};
 
 pub struct Physical {
     /// An index into the query's inputs.
@@ -24,7 +19,8 @@ pub struct Physical {
     pub(super) wanted: Vec<usize>,
     /// Used if the source is a table.
     pub(super) demand: Demand,
-    pub(super) actions: Vec<Action>,
+    /// `explain` shows the actions since the last label as one operator.
+    pub(super) actions: Vec<(Action, Option<Label>)>,
 }
 
 pub enum Action {
@@ -32,66 +28,24 @@ pub enum Action {
     Project(Vec<(Option<String>, Expr)>),
     Sort { layout: Layout, top: Option<u64> },
     Limit(Window),
-    Join { kind: JoinKind, left_side: JoinSide, right_side: JoinSide, right: Box<Physical> },
+    Join(Box<JoinAction>),
+    Concat(Vec<Physical>),
+    Merge { others: Vec<Physical>, layout: Layout },
     Aggregate { types: Vec<Type>, folds: Vec<Fold> },
+    Number,
+    Annotate { keys: Vec<usize>, operand: (Whole, usize) },
+    Shortlist { types: Vec<Type>, keys: Vec<usize>, order: Vec<KeyPart>, count: usize },
+    FirstOfEach { keys: Vec<usize>, count: usize },
+    Explode { list: (usize, Type), kept: Vec<usize> },
+    /// `fields` are those of its input, and `wanted` those of its output that are read.
+    Script { script: Script, fields: Vec<Field>, wanted: Vec<usize> },
 }
 
-impl Physical {
-    /// Runs every stage but the last, and gives the source for that.
-    pub fn open(
-        self,
-        context: Arc<Context>,
-        inputs: Arc<[Input]>,
-    ) -> Boxed<Result<Box<dyn Source>>> {
-        let opening = async move {
-            let (mut rows, mut is_sorted) = match &inputs[self.source] {
-                Input::Csv(file) => (file.scan(&self.wanted), false),
-                Input::Rows(source, exchange) => (
-                    frame_source(exchange.inlet(source.inlet), source.columns.clone(), self.wanted),
-                    false,
-                ),
-                Input::Table(table) => {
-                    let filters = self.actions.iter().map_while(|action| {
-                        if let Action::Filter(condition) = action {
-                            Some(condition.clone())
-                        } else {
-                            None
-                        }
-                    });
-                    let wanted = self.wanted.iter().map(|&field| table.columns[field]).collect();
-                    self.demand.open(&context, table, wanted, filters.collect()).await?
-                }
-            };
-            for action in self.actions {
-                rows = match action {
-                    Action::Filter(condition) => filter(rows, condition),
-                    Action::Project(outputs) => project(rows, outputs),
-                    Action::Sort { layout, .. } if std::mem::take(&mut is_sorted) => {
-                        project(rows, kept_by(&layout))
-                    }
-                    Action::Sort { layout, top } => sort(&context, rows, layout, top).await?,
-                    Action::Limit(Window { skip, take }) => limit(rows, skip, take),
-                    Action::Aggregate { types, folds } => {
-                        aggregate(&context, rows, types, folds).await?
-                    }
-                    Action::Join { kind, left_side, right_side, right } => {
-                        let right_rows = right.open(context.clone(), inputs.clone()).await?;
-                        join(&context, kind, (rows, left_side), (right_rows, right_side)).await?
-                    }
-                };
-            }
-            Ok(rows)
-        };
-        opening.boxed()
-    }
-}
-
-/// The columns that a sort would have given.
-fn kept_by(layout: &Layout) -> Vec<(Option<String>, Expr)> {
-    layout
-        .kept()
-        .iter()
-        .zip(layout.kept_types())
-        .map(|(&at, ty)| (None, Expr::column(at, "", ty, true)))
-        .collect()
+pub struct JoinAction {
+    pub join: Join,
+    pub right: Physical,
+    pub using: Option<Algorithm>,
+    pub block_pages: Option<usize>,
+    /// A tree of the right side's table, and for each of its columns which of the keys it is.
+    pub lookup: Option<(Lookup, Vec<usize>)>,
 }

@@ -62,6 +62,18 @@ impl Scope {
         (0..self.len()).filter(|&at| ids.contains(&self.slots[at].id)).collect()
     }
 
+    pub fn narrowed(&self, positions: Vec<usize>) -> impl Iterator<Item = Slot> {
+        positions.into_iter().map(|at| self.slots[at])
+    }
+
+    pub fn positions(&self, ids: &[Id]) -> Vec<usize> {
+        ids.iter().map(|&id| self.position(id)).collect()
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.slots.iter().copied()
+    }
+
     pub fn column_at(&self, position: usize, name: &str) -> Expr {
         Expr::column(position, name, self.slots[position].ty, self.slots[position].nullable)
     }

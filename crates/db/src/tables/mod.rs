@@ -73,4 +73,9 @@ impl TableInput {
         let columns = table.definition.positions_of(&source.columns)?;
         Ok(Self { snapshot, table, fields: source.columns.clone(), columns })
     }
+
+    /// Which of the table's columns some fields are.
+    pub fn stored(&self, fields: &[usize]) -> Vec<usize> {
+        fields.iter().map(|&field| self.columns[field]).collect()
+    }
 }

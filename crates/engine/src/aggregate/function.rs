@@ -26,13 +26,15 @@ pub enum Function {
 
 /// The folds that a group-by needs, each once.
 pub struct Folds {
-    key_columns: usize,
+    first_column: usize,
+    /// If not, there is a group even of no rows.
+    has_keys: bool,
     folds: Vec<(Fold, Expr)>,
 }
 
 impl Folds {
-    pub fn new(key_columns: usize) -> Self {
-        Self { key_columns, folds: Vec::new() }
+    pub fn new(first_column: usize, has_keys: bool) -> Self {
+        Self { first_column, has_keys, folds: Vec::new() }
     }
 
     /// Each fold, with the expression over the input that feeds it.
@@ -129,15 +131,15 @@ impl Folds {
         (precision > MAX_WHOLE_PRECISION).then(|| (scale, [Half::High, Half::Low].map(sum)))
     }
 
-    fn fold(&mut self, fold: Fold, input: Expr) -> Expr {
+    pub fn fold(&mut self, fold: Fold, input: Expr) -> Expr {
         let (ty, nullable, name) =
-            (input.ty, input.nullable || self.key_columns == 0, input.subject());
+            (input.ty, input.nullable || !self.has_keys, input.subject());
         let wanted = (fold, input);
         let index = self.folds.iter().position(|known| *known == wanted).unwrap_or_else(|| {
             self.folds.push(wanted);
             self.folds.len() - 1
         });
-        Expr::column(self.key_columns + index, &name, ty, nullable)
+        Expr::column(self.first_column + index, &name, ty, nullable)
     }
 }
 

@@ -4,10 +4,16 @@
 //! as their inputs do. So a row and a partly aggregated group have one shape: key columns, then a
 //! column for each [`Fold`]. Each lane folds rows in a table, and empties it into partitions when
 //! it is full. Then each partition is folded alone, and partitioned again if it does not fit.
+//!
+//! What needs all of a group at once, such as a median or its best rows, works on sorted rows.
 
 mod fold;
 mod function;
+mod boundaries;
 mod grouper;
+mod groups;
+mod top;
+mod whole;
 mod memo;
 mod table;
 
@@ -23,6 +29,8 @@ use crate::hash::{Partitioning, combine_lanes};
 use crate::{Context, Morsel, Producer, Sink, Source, Stage};
 pub use fold::Fold;
 pub use function::{Folds, Function};
+pub use top::{first_of_each, shortlist};
+pub use whole::{Whole, annotate};
 use grouper::{Grouper, Shape};
 
 /// A larger table would miss the cache more than it would save in partitioning.
@@ -43,7 +51,7 @@ pub async fn aggregate(
 
     let stage = Stage::new(context, input.holders() + 1);
     let partitioning = Partitioning::for_bytes(&stage, usize::MAX);
-    let lanes = PerLane::new(&stage, || Grouper::new(&stage, &shape, &partitioning));
+    let lanes = PerLane::new(stage.sizes, || Grouper::new(&stage, &shape, &partitioning));
     let grouping = Arc::new(Grouping { stage: stage.clone(), lanes });
     input.run(&stage, grouping.clone()).await?;
 

@@ -95,6 +95,10 @@ impl Expr {
         Self::constant(Constant::Int(value), Type::Int)
     }
 
+    pub fn empty_list(ty: Type) -> Self {
+        Self::constant(Constant::Text(Vec::new()), ty)
+    }
+
     pub fn literal(literal: &Literal) -> Result<Self> {
         Ok(match literal {
             Literal::Null => Self::constant(Constant::Null, Type::Null),

@@ -40,7 +40,7 @@ pub(crate) use text_size::TextSize;
 use time::TimeCall;
 pub use time::TimeOperation;
 pub(crate) use typing::require_numbers;
-pub use typing::{common_type, comparable_keys};
+pub use typing::{common_type, comparable_keys, unified};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]

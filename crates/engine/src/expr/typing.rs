@@ -70,6 +70,12 @@ fn widen_all(operands: Vec<Expr>, ty: Type) -> Result<Vec<Expr>> {
     operands.into_iter().map(widen).collect()
 }
 
+/// The values in the one type that holds them all.
+pub fn unified(step: &str, values: Vec<Expr>) -> Result<Vec<Expr>> {
+    let (values, common) = adapt(step, values)?;
+    widen_all(values, common)
+}
+
 fn key_forms(operands: Vec<Expr>, common: Type) -> Result<Vec<Expr>> {
     operands.into_iter().map(|operand| operand.key_form_in(common)).collect()
 }
@@ -173,6 +179,14 @@ impl Expr {
         Ok(Self { nullable, ..Self::over(Kind::In(set), Type::Boolean, vec![subject]) })
     }
 
+    /// The value of a comparable type that it may equal. Where there is none, it is null.
+    pub fn into_key_of(self, ty: Type) -> Result<Self> {
+        if self.ty == ty || self.ty == Type::Null || ty.is_float() {
+            return self.cast(ty);
+        }
+        Ok(Self { nullable: true, ..Self::over(Kind::EqualOrNull, ty, vec![self]) })
+    }
+
     pub fn cast(self, to: Type) -> Result<Self> {
         let (from, is_numeric) = (self.ty, |ty: Type| ty.is_number() || ty == Type::Boolean);
         let is_count_of_time = |ty: Type| ty.is_time() || ty.is_integer();
@@ -222,11 +236,7 @@ pub fn comparable_keys(left: Expr, right: Expr) -> Result<(Expr, Expr)> {
         }
         Some(common) => common,
     };
-    let convert = |key: Expr| match key.ty {
-        ty if ty == common || ty == Type::Null || common.is_float() => key.cast(common),
-        _ => Ok(Expr { nullable: true, ..Expr::over(Kind::EqualOrNull, common, vec![key]) }),
-    };
-    Ok((convert(left)?, convert(right)?))
+    Ok((left.into_key_of(common)?, right.into_key_of(common)?))
 }
 
 fn exact_arithmetic(operation: Operation, operands: Vec<Expr>) -> Result<Expr> {

@@ -9,7 +9,7 @@ use async_task::Task;
 use serde::Serialize;
 use spillway_page::memory::Account;
 use spillway_page::padded::PADDING;
-use spillway_page::{Disk, Error, Result, Spiller, error};
+use spillway_page::{Disk, Error, Figure, Meter, Result, Spiller, error};
 
 const MIB: usize = 1 << 20;
 
@@ -80,10 +80,13 @@ pub struct Progress {
     pub spilled_bytes: Arc<AtomicU64>,
 }
 
+#[derive(Clone)]
 pub struct Context {
     pub sizes: Sizes,
     pub progress: Arc<Progress>,
-    pub(super) morsels: AtomicU64,
+    /// Set in an operator's own copy of the context, while its query is analyzed.
+    pub meter: Option<Arc<Meter>>,
+    pub(super) morsels: Arc<AtomicU64>,
     disk: Arc<Disk>,
     /// `None` for a small query that runs on its caller's thread, outside the pool.
     scheduled: Option<(Arc<dyn Executor>, Arc<Account>)>,
@@ -98,13 +101,26 @@ impl Context {
         executor: Arc<dyn Executor>,
     ) -> Arc<Self> {
         let scheduled = Some((executor, Account::stepping().expect("a query starts in a step")));
-        Arc::new(Self { sizes, progress, morsels: 0.into(), disk, scheduled })
+        Arc::new(Self { sizes, progress, meter: None, morsels: Arc::default(), disk, scheduled })
     }
 
     /// A context for a query of few rows, whose futures the caller polls.
     pub fn inline(budget: usize, disk: Arc<Disk>) -> Arc<Self> {
         let sizes = Sizes { page_bytes: 8 << 10, ..Sizes::new(budget, 1) };
-        Arc::new(Self { sizes, progress: Arc::default(), morsels: 0.into(), disk, scheduled: None })
+        Arc::new(Self { sizes, progress: Arc::default(), meter: None, morsels: Arc::default(), disk, scheduled: None })
+    }
+
+    /// A copy with a meter of its own.
+    pub fn metered(&self) -> Arc<Self> {
+        Arc::new(Self { meter: Some(Arc::default()), ..self.clone() })
+    }
+
+    pub fn count(&self, figure: Figure, amount: usize) {
+        self.meter.iter().for_each(|meter| meter.add(figure, amount));
+    }
+
+    pub fn peak_memory(&self) -> usize {
+        self.scheduled.as_ref().map_or(0, |(_, account)| account.peak())
     }
 
     pub fn is_inline(&self) -> bool {
@@ -119,8 +135,8 @@ impl Context {
         self.scheduled.as_ref().map_or(self.sizes.budget, |(_, account)| account.fair_share())
     }
 
-    pub(crate) fn spiller(&self) -> Spiller {
-        Spiller::new(self.disk.clone(), self.progress.spilled_bytes.clone())
+    pub fn spiller(&self) -> Spiller {
+        Spiller::new(self.disk.clone(), self.progress.spilled_bytes.clone(), self.meter.clone())
     }
 
     /// Runs `work` for every lane at once. The first failure cancels the others.

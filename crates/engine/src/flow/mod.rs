@@ -5,7 +5,10 @@
 //! are futures: one that must wait for its turn or for JavaScript gives up its thread.
 
 mod context;
+mod metered;
 mod morsel;
+mod streaming;
+mod once;
 mod screen;
 mod stage;
 
@@ -15,7 +18,10 @@ use async_trait::async_trait;
 use spillway_page::{Batch, Result};
 
 pub use context::{Context, Executor, Progress, Sizes, Work};
-pub use morsel::Morsel;
+pub use metered::metered;
+pub use morsel::{Morsel, Numbering};
+pub use streaming::{Streaming, stream};
+pub use once::once;
 pub use screen::{Screen, Stop, decode_screened};
 pub use stage::{PerLane, Producer, Stage};
 

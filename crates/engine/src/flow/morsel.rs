@@ -6,6 +6,7 @@ use std::sync::Arc;
 use event_listener::Event;
 use parking_lot::Mutex;
 use spillway_page::Result;
+use spillway_page::record::Position;
 
 use super::{Sink, Stage};
 
@@ -38,13 +39,27 @@ impl Turns {
     }
 }
 
+/// Numbers the rows that one lane sees, in source order.
+#[derive(Default)]
+pub struct Numbering(Position);
+
+impl Numbering {
+    /// The position of the first of the morsel's next `rows` rows.
+    pub fn advance(&mut self, morsel: &Morsel, rows: usize) -> Position {
+        let row = if self.0.morsel == morsel.index { self.0.row } else { 0 };
+        self.0 = Position { morsel: morsel.index, row: row + rows as u64 };
+        Position { row, ..self.0 }
+    }
+}
+
 #[derive(Clone)]
 pub struct Morsel {
     pub stage: Arc<Stage>,
     pub lane: usize,
     /// Rises in source order, and is unique in the query.
     pub index: u64,
-    pub(super) ticket: u64,
+    /// How many morsels of its source come before it.
+    pub ticket: u64,
     pub(super) turns: Arc<Turns>,
     pub(super) ordered: bool,
     /// Whether the other lanes wait until this morsel is finished.
@@ -57,6 +72,11 @@ impl Morsel {
         if self.ordered {
             self.turns.wait_for(self.ticket).await;
         }
+    }
+
+    /// Waits in any case, for a sink whose rows must come in the order of their morsels.
+    pub async fn turn_even_if_unordered(&self) {
+        self.turns.wait_for(self.ticket).await;
     }
 
     /// The same morsel, for output whose order is not promised.

@@ -45,7 +45,7 @@ pub struct Stage {
     /// What earlier stages left in memory: at most half of the query's share.
     inherited: usize,
     /// The size of the large piece that is passing through, or 0.
-    wide: AtomicUsize,
+    wide: Arc<AtomicUsize>,
 }
 
 impl Stage {
@@ -57,8 +57,13 @@ impl Stage {
             sizes,
             holders: holders.max(1),
             inherited,
-            wide: 0.into(),
+            wide: Arc::default(),
         })
+    }
+
+    /// The same stage, as an operator with its own copy of the context sees it.
+    pub(super) fn under(&self, context: Arc<Context>) -> Arc<Self> {
+        Arc::new(Self { context, wide: self.wide.clone(), ..*self })
     }
 
     /// What each operator may hold on each lane. It changes as other queries come and go.
@@ -156,8 +161,8 @@ async fn run_lane<P: Producer>(
 pub struct PerLane<T>(Vec<Mutex<T>>);
 
 impl<T> PerLane<T> {
-    pub fn new(stage: &Stage, make: impl Fn() -> T) -> Self {
-        Self((0..stage.sizes.lanes).map(|_| Mutex::new(make())).collect())
+    pub fn new(sizes: Sizes, make: impl Fn() -> T) -> Self {
+        Self((0..sizes.lanes).map(|_| Mutex::new(make())).collect())
     }
 
     pub fn get(&self, lane: usize) -> MutexGuard<'_, T> {

@@ -164,7 +164,7 @@ impl PartitionSink {
         layout: &Layout,
         partitioning: &Partitioning,
     ) -> Result<Vec<Run>> {
-        let lanes = PerLane::new(stage, || Partitioner::new(stage, partitioning));
+        let lanes = PerLane::new(stage.sizes, || Partitioner::new(stage, partitioning));
         let sink = Arc::new(Self { stage: stage.clone(), layout: layout.clone(), lanes });
         input.run(stage, sink.clone()).await?;
         combine_lanes(sink.lanes.iter().map(|mut lane| lane.finish()))

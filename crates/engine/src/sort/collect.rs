@@ -9,7 +9,7 @@ use spillway_page::{Batch, Buffer, Result, Run, RunWriter, Spiller};
 
 use super::order::{Entry, LOOKAHEAD, order};
 use super::threshold::Threshold;
-use crate::flow::PerLane;
+use crate::flow::{Numbering, PerLane};
 use crate::{Context, Morsel, Screen, Sink, Source, Stage};
 
 /// A larger buffer would miss the cache more than it would save in merging.
@@ -31,9 +31,9 @@ pub async fn sorted_runs(
         Top { rows: rows.clamp(1, u32::MAX.into()) as usize, threshold, screened_by_input }
     });
     let stage = Stage::new(context, input.holders() + 1);
-    let lanes = PerLane::new(&stage, || Lane {
+    let lanes = PerLane::new(stage.sizes, || Lane {
         buffer: RecordsBuilder::default(),
-        next: Position::default(),
+        numbering: Numbering::default(),
         runs: Vec::new(),
         kept_bytes: 0,
         spiller: context.spiller(),
@@ -64,7 +64,7 @@ struct Top {
 
 struct Lane {
     buffer: RecordsBuilder,
-    next: Position,
+    numbering: Numbering,
     runs: Vec<Run>,
     /// The memory that `runs` take.
     kept_bytes: usize,
@@ -75,15 +75,13 @@ struct Lane {
 impl Sink for Collector {
     async fn push(&self, morsel: &Morsel, batch: Batch) -> Result<()> {
         let lane = &mut *self.lanes.get(morsel.lane);
-        if lane.next.morsel != morsel.index {
-            lane.next = Position { morsel: morsel.index, row: 0 };
-        }
         for piece in batch.pieces(usize::MAX, 4 * self.stage.sizes.batch_bytes) {
             let mut piece = piece?;
             if let Some(top) = self.top.as_ref().filter(|top| !top.screened_by_input) {
                 piece = top.threshold.apply(morsel, &piece)?;
             }
-            self.add(lane, &piece)?;
+            let first = lane.numbering.advance(morsel, piece.rows);
+            self.add(lane, &piece, first)?;
         }
         Ok(())
     }
@@ -94,14 +92,13 @@ impl Sink for Collector {
 }
 
 impl Collector {
-    fn add(&self, lane: &mut Lane, batch: &Batch) -> Result<()> {
+    fn add(&self, lane: &mut Lane, batch: &Batch, first: Position) -> Result<()> {
         let portion = self.stage.lane_portion();
         self.shrink(lane, portion)?;
         // Top-k needs room beside the buffer for a copy of the winners.
         let limit = if self.top.is_some() { portion / 3 * 2 } else { portion };
         self.reserve(lane, batch, limit.min(MAX_BUFFER_BYTES))?;
-        self.layout.append(batch, Some(lane.next), &mut lane.buffer)?;
-        lane.next.row += batch.rows as u64;
+        self.layout.append(batch, Some(first), &mut lane.buffer)?;
         match &self.top {
             Some(top) if lane.buffer.len() >= MIN_TOP_ROWS.max(2 * top.rows) => {
                 self.drop_losers(lane)

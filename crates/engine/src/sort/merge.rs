@@ -9,11 +9,11 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use spillway_page::record::{Layout, RecordsBuilder};
-use spillway_page::{Batch, Result, Run, RunWriter, Spiller};
+use spillway_page::{Batch, Figure, Result, Run, RunWriter, Spiller};
 
 use super::order::order;
 use super::ranges::{Ranges, Slice, gather};
-use crate::{Morsel, Producer, Sink, Source, Stage};
+use crate::{Morsel, Producer, Sink, Sizes, Source, Stage};
 
 /// Past this many runs, cutting them into ranges costs more than another pass.
 const MAX_FAN_IN: usize = 512;
@@ -28,9 +28,15 @@ impl Source for Merge {
     async fn run(self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
         let mut runs = self.runs;
         let room = || stage.lane_portion() * stage.sizes.lanes;
-        while runs.len() > 1 && !fit_one_merge(&runs, room()) {
-            runs = merge_pass(stage, &sink, runs.into(), room()).await?;
+        let (context, sizes) = (&stage.context, stage.sizes);
+        let costliest = runs.iter().map(|run| cost(run, room(), sizes)).max();
+        context.count(Figure::Runs, runs.len());
+        context.count(Figure::FanIn, (room() / costliest.unwrap_or(room())).max(2));
+        while runs.len() > 2 && total_cost(&runs, room(), sizes) > room() {
+            runs = merge_pass(stage, &sink, runs, room()).await?;
+            context.count(Figure::Passes, 1);
         }
+        context.count(Figure::Passes, usize::from(runs.len() > 1));
         let merger = Merger { output: Output::Rows(self.layout), sink };
         stage.drive(Arc::new(merger), Ranges::new(runs)).await
     }
@@ -41,28 +47,29 @@ impl Source for Merge {
 }
 
 /// The part of `room` that a run takes in a merge: one page, with its ends and rounding.
-fn cost(run: &Run, room: usize) -> usize {
-    (run.widest_page() * 3 / 2).max(room / MAX_FAN_IN)
+fn cost(run: &Run, room: usize, sizes: Sizes) -> usize {
+    (run.widest_page().max(sizes.page_bytes) * 3 / 2).max(room / MAX_FAN_IN)
 }
 
-fn fit_one_merge(runs: &[Run], room: usize) -> bool {
-    runs.iter().map(|run| cost(run, room)).sum::<usize>() <= room
+fn total_cost(runs: &[Run], room: usize, sizes: Sizes) -> usize {
+    runs.iter().map(|run| cost(run, room, sizes)).sum()
 }
 
 /// Merges runs into longer ones, but no more of them than the next merge needs.
 async fn merge_pass(
     stage: &Arc<Stage>,
     sink: &Arc<dyn Sink>,
-    mut runs: VecDeque<Run>,
+    runs: Vec<Run>,
     room: usize,
 ) -> Result<Vec<Run>> {
     let spiller = stage.context.spiller();
     let open_run = Arc::new(Mutex::new((RunWriter::new(stage.sizes.page_bytes), spiller)));
-    let mut total: usize = runs.iter().map(|run| cost(run, room)).sum();
+    let mut total = total_cost(&runs, room, stage.sizes);
+    let mut runs = VecDeque::from(runs);
     let mut merged = Vec::new();
     while total > room && runs.len() > 1 {
         let (mut group, mut taken, mut widest) = (Vec::new(), 0, 0);
-        while let Some(next) = runs.front().map(|run| cost(run, room))
+        while let Some(next) = runs.front().map(|run| cost(run, room, stage.sizes))
             && (group.len() < 2 || (taken + next <= room && total - taken + widest > room))
         {
             group.extend(runs.pop_front());

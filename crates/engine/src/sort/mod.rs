@@ -8,6 +8,7 @@
 mod collect;
 mod merge;
 mod order;
+mod presorted;
 mod ranges;
 mod threshold;
 
@@ -17,6 +18,7 @@ use spillway_page::Result;
 use spillway_page::record::Layout;
 
 use crate::{Context, Source};
+pub use presorted::merge;
 
 /// Orders the input by the layout's key. With `top`, only that many rows are sure to be kept.
 pub async fn sort(

@@ -51,6 +51,7 @@ struct Holdings {
 #[derive(Default)]
 struct Totals {
     held: AtomicUsize,
+    peak: AtomicUsize,
     /// The part of `held` that is on disk.
     parked: AtomicUsize,
 }
@@ -205,6 +206,10 @@ impl Account {
         self.totals.held.load(Relaxed)
     }
 
+    pub fn peak(&self) -> usize {
+        self.totals.peak.load(Relaxed)
+    }
+
     /// Whether the next step can start without parking another query.
     pub fn fits(&self) -> bool {
         self.pool.resident() + self.totals.parked.load(Relaxed) <= self.pool.budget
@@ -244,7 +249,7 @@ impl Account {
         }
         let region = self.pool.map(&mut ledger, size)?;
         self.pool.charge(size);
-        self.totals.held.fetch_add(size, Relaxed);
+        self.totals.peak.fetch_max(self.totals.held.fetch_add(size, Relaxed) + size, Relaxed);
         let address = region.address();
         Ok((ledger.accounts[self.id].regions.insert(region), address, size))
     }

@@ -8,7 +8,7 @@ pub(super) const NULL_TEXT: u8 = 0xFF;
 /// In a payload, a float keeps its own bits. This NaN, which no value is stored as, is null.
 pub(super) const NULL_FLOAT: u64 = u64::MAX;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KeyPart {
     pub column: usize,
     pub descending: bool,
@@ -53,6 +53,12 @@ impl Layout {
         let needs_storing = |&column: &usize| !std::mem::replace(&mut stored[column], true);
         let payload = kept.iter().copied().filter(needs_storing).collect();
         Self { types, key, payload, kept }
+    }
+
+    /// All the columns, and no key.
+    pub fn keyless(types: Vec<Type>) -> Self {
+        let kept = (0..types.len()).collect();
+        Self::new(types, Vec::new(), kept)
     }
 
     /// The same keys, with no payload.

@@ -7,6 +7,7 @@ mod path;
 mod point;
 mod restriction;
 mod scan;
+mod seek;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use crate::store::Snapshot;
 use crate::table::{Table, TableId};
 pub use order::{Order, OrderedPath};
 pub use path::Path;
+pub use seek::Lookup;
 pub use restriction::{Interval, Restriction, any_of};
 
 /// A table in a snapshot, and what is known of the rows that a query wants from it. Sources give

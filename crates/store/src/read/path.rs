@@ -11,7 +11,7 @@ use super::View;
 use super::fetch::Fetch;
 use super::restriction::{Interval, MAX_INTERVALS};
 use super::scan::Scan;
-use crate::table::{Layer, ROWS};
+use crate::table::{Layer, ROWS, Table};
 use crate::tree::KeyRange;
 
 /// What a row costs by an index, where one by a scan costs 1. It must be sorted into key order
@@ -36,6 +36,20 @@ pub struct Path {
 impl Path {
     fn whole(layer: usize, rows: u64) -> Self {
         Self { layer, ranges: vec![KeyRange::all()], fixed_parts: 0, is_reversed: false, rows }
+    }
+
+    /// Stands for about `rows` rows whose ranges are not known yet.
+    pub(super) fn scattered(layer: usize, rows: u64) -> Self {
+        Self { ranges: Vec::new(), ..Self::whole(layer, rows) }
+    }
+
+    /// The index that it goes through, if any.
+    pub fn index<'a>(&self, table: &'a Table) -> Option<&'a str> {
+        self.layer.checked_sub(ROWS + 1).map(|index| &*table.definition.spec.indexes[index].name)
+    }
+
+    pub fn is_whole(&self, table: &Table) -> bool {
+        !self.ranges.is_empty() && self.rows == table.rows()
     }
 }
 
@@ -111,6 +125,18 @@ impl View {
         wanted: Vec<usize>,
         keeps_order: bool,
     ) -> Result<Box<dyn Source>> {
+        self.read(context, path, wanted, keeps_order, |scan| Box::new(scan)).await
+    }
+
+    /// `drive` makes a source of the scan of the path's own tree.
+    pub(super) async fn read(
+        &self,
+        context: &Arc<Context>,
+        path: Path,
+        wanted: Vec<usize>,
+        keeps_order: bool,
+        drive: impl FnOnce(Scan) -> Box<dyn Source>,
+    ) -> Result<Box<dyn Source>> {
         self.check_size(context, path.rows)?;
         let (layer, rows, covered) = (path.layer, path.rows, self.positions(path.layer, &wanted));
         let key = self
@@ -121,7 +147,7 @@ impl View {
                 && self.layer(layer).key().skip(path.fixed_parts).eq(self.layer(ROWS).key()));
         let kept = covered.clone().unwrap_or_else(|| key.clone());
         let source: Box<dyn Source> = if is_in_order || (covered.is_some() && !keeps_order) {
-            Box::new(Scan::new(context, self, path, kept))
+            drive(Scan::new(context, self, path, kept))
         } else {
             let shape = &self.layer(layer).shape;
             let layout = Layout::new(
@@ -131,7 +157,7 @@ impl View {
             );
             sort(
                 context,
-                Box::new(Scan::new(context, self, path, shape.all_columns())),
+                drive(Scan::new(context, self, path, shape.all_columns())),
                 layout,
                 None,
             )

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use spillway_engine::{
     Context, Morsel, Producer, Screen, Sink, Source, Stage, Stop, decode_screened,
 };
-use spillway_page::{Batch, Buffer, Column, Result};
+use spillway_page::{Batch, Buffer, Column, Figure, Result};
 
 use super::{Path, View};
 use crate::tree::{Leaf, Selection, Visit, Walk};
@@ -33,8 +33,13 @@ impl Scan {
         }
     }
 
+    pub(super) fn next_leaf(&self, walk: &mut Walk) -> Result<Option<Visit>> {
+        walk.next(&self.view.table.trees[self.path.layer], &self.view.pager)
+    }
+
     /// The leaf's rows that pass the screens, and the fault in the row after them, if there is one.
-    fn read(&self, visit: Visit, morsel: &Morsel) -> Result<(Vec<Batch>, Result<()>)> {
+    pub(super) fn read(&self, visit: Visit, morsel: &Morsel) -> Result<(Vec<Batch>, Result<()>)> {
+        morsel.stage.context.count(Figure::PagesRead, 1);
         let (pager, layer) = (&self.view.pager, self.view.layer(self.path.layer));
         let node = visit.leaf.node(pager)?;
         let (mut leaf, edits) = (Leaf::new(node.clone(), pager, &layer.shape), visit.edits(&node));
@@ -135,9 +140,8 @@ impl Producer for Scanning {
     const ORDERED: bool = true;
 
     async fn claim(&self, walks: &mut Vec<Walk>, morsel: &mut Morsel) -> Result<Option<Visit>> {
-        let View { table, pager, .. } = &self.scan.view;
         while let Some(walk) = walks.last_mut() {
-            let Some(visit) = walk.next(&table.trees[self.scan.path.layer], pager)? else {
+            let Some(visit) = self.scan.next_leaf(walk)? else {
                 walks.pop();
                 continue;
             };

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use futures_lite::future::yield_now;
 use spillway_page::{Result, Run};
 
-use super::probe::{Lone, Prober, Role, Roles};
+use super::probe::Prober;
+use crate::join::roles::{Lone, Role, Roles};
 use super::table::Table;
 use crate::hash::{Partitioner, Partitioning};
 use crate::{Morsel, Producer, Sink, Stage};
@@ -82,8 +83,8 @@ impl SpilledJoin {
         // No one block knows whether a probe row is lone. So those rows get a pass of their own,
         // as the build side.
         if Table::cost(&build) > limit && roles.probe.lone.is_some() {
-            let mut lone_only = Roles { pairs: false, ..roles.clone() }.swapped();
-            (lone_only.probe.lone, roles.probe.lone) = (None, None);
+            let lone_only = roles.clone().lone_probe_only().swapped();
+            roles.probe.lone = None;
             self.join_by_blocks(lone_only, probe.clone(), &build, limit, morsel).await?;
         }
         if roles.pairs || roles.build.lone.is_some() || roles.probe.lone.is_some() {

@@ -1,12 +1,9 @@
 //! The hash table of one partition of the build side.
 
 use spillway_page::record::{Records, RecordsBuilder};
-use spillway_page::{Buffer, Result, Run};
+use spillway_page::{Buffer, NO_ROW, Result, Run};
 
 use crate::hash::{KeyIndex, Partitioning};
-
-/// Ends a chain, and stands for no match.
-pub const NO_ROW: u32 = u32::MAX;
 
 /// The index holds the first record of each key, and the others hang from it in a chain. So a key
 /// with a million records costs the other keys nothing.

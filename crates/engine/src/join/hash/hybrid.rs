@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use spillway_page::record::Layout;
 use spillway_page::{Batch, Buffer, Result, Run};
 
-use super::probe::{Hit, Prober, Roles};
+use super::probe::{Hit, Prober};
+use crate::join::roles::Roles;
 use super::spilled::{Pair, SpilledJoin};
 use super::table::Table;
 use crate::flow::PerLane;
@@ -86,7 +87,7 @@ impl Source for HybridJoin {
         } else {
             roles.probe.layout.clone()
         };
-        let deferred = PerLane::new(stage, || Partitioner::new(stage, &prober.partitioning));
+        let deferred = PerLane::new(stage.sizes, || Partitioner::new(stage, &prober.partitioning));
         let probing = Arc::new(Probing {
             stage: stage.clone(),
             prober,

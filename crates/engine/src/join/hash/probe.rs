@@ -1,72 +1,13 @@
 //! Looks rows up in the build side's tables, and emits what the kind of join asks for.
 
-use futures_lite::future::yield_now;
 use parking_lot::Mutex;
-use spillway_page::record::{Layout, RecordsBuilder, RecordsView};
-use spillway_page::{Batch, Buffer, Column, Result};
+use spillway_page::record::{RecordsBuilder, RecordsView};
+use spillway_page::{Batch, Buffer, NO_ROW, Result};
 
-use super::table::{BLOCK, NO_ROW, Table};
+use super::table::{BLOCK, Table};
+use crate::join::roles::Roles;
 use crate::hash::Partitioning;
 use crate::{Morsel, Sink};
-
-/// Which rows of a side appear once in the result, without a partner.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Lone {
-    Matched,
-    Unmatched,
-}
-
-#[derive(Clone)]
-pub struct Role {
-    pub layout: Layout,
-    pub lone: Option<Lone>,
-    pub is_left: bool,
-}
-
-#[derive(Clone)]
-pub struct Roles {
-    pub build: Role,
-    pub probe: Role,
-    /// Whether each matching pair is a row of the result.
-    pub pairs: bool,
-}
-
-impl Roles {
-    pub fn swapped(self) -> Self {
-        Self { build: self.probe, probe: self.build, pairs: self.pairs }
-    }
-
-    /// Sends rows on, with nulls for a side that is missing.
-    async fn emit(
-        &self,
-        build: Option<Batch>,
-        probe: Option<Batch>,
-        morsel: &Morsel,
-        sink: &dyn Sink,
-    ) -> Result<()> {
-        let rows = build.as_ref().or(probe.as_ref()).map_or(0, |batch| batch.rows);
-        if rows == 0 {
-            return Ok(());
-        }
-        let columns = |side: Option<Batch>, role: &Role| match side {
-            Some(batch) => Ok(batch.columns),
-            None => role.layout.kept_types().map(|ty| Column::all_null(ty, rows)).collect(),
-        };
-        let (build, probe): (Vec<_>, _) =
-            (columns(build, &self.build)?, columns(probe, &self.probe)?);
-        let (mut columns, right) = if self.build.is_left { (build, probe) } else { (probe, build) };
-        columns.extend(right);
-        sink.push(morsel, Batch { rows, columns }).await?;
-        yield_now().await;
-        Ok(())
-    }
-
-    /// How many rows of the result make a batch.
-    fn batch_rows(&self, morsel: &Morsel) -> usize {
-        let width = self.build.layout.kept().len() + self.probe.layout.kept().len();
-        (morsel.stage.sizes.batch_bytes / (4 * width.max(4))).max(1)
-    }
-}
 
 /// A probe row's match: the table, and the first record there with its key, or [`NO_ROW`].
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -159,24 +100,30 @@ impl Prober {
         morsel: &Morsel,
         sink: &dyn Sink,
     ) -> Result<()> {
-        if self.roles.build.lone.is_some() {
-            self.mark(hits);
-        }
         let batch_rows = self.roles.batch_rows(morsel);
-        if self.roles.pairs {
+        let mut is_matched = Buffer::filled(0u8, probe.rows)?;
+        if self.roles.pairs || self.roles.has_condition() {
             let mut pairs = Pairs { prober: self, hits, next: None };
-            while let Some(matches) =
-                pairs.next_batch(batch_rows, morsel.stage.sizes.batch_bytes)?
-            {
-                let rows = Buffer::collect(matches.iter().map(|hit| hit.row))?;
-                let (build, probe) = (self.decode_partners(&matches)?, probe.take(&rows)?);
-                drop((matches, rows));
-                self.roles.emit(Some(build), Some(probe), morsel, sink).await?;
+            while let Some(pairs) = pairs.next_batch(batch_rows, morsel.stage.sizes.batch_bytes)? {
+                let rows = Buffer::collect(pairs.iter().map(|hit| hit.row))?;
+                let mut sides = [self.decode_partners(&pairs)?, probe.take(&rows)?];
+                if self.roles.has_condition() {
+                    sides = self.sift(sides, &pairs, &mut is_matched, morsel)?;
+                }
+                drop((pairs, rows));
+                let [build, probe] = sides.map(|side| self.roles.pairs.then_some(side));
+                self.roles.emit(build, probe, morsel, sink).await?;
             }
         }
+        if !self.roles.has_condition() && self.roles.build.lone.is_some() {
+            self.mark_chains(hits);
+        }
         if let Some(lone) = self.roles.probe.lone {
-            let mut rows = Buffer::indexes_where(hits.len(), |at| {
-                (hits[at].partner != NO_ROW) == (lone == Lone::Matched)
+            let mut rows = Buffer::indexes_where(hits.len(), |at| match hits[at] {
+                Hit { row, .. } if self.roles.has_condition() => {
+                    lone.includes(is_matched[row as usize] == 1)
+                }
+                Hit { partner, .. } => lone.includes(partner != NO_ROW),
             })?;
             rows.iter_mut().for_each(|at| *at = hits[*at as usize].row);
             for rows in rows.chunks(batch_rows) {
@@ -184,6 +131,27 @@ impl Prober {
             }
         }
         Ok(())
+    }
+
+    /// Keeps the pairs that meet the condition, and marks their rows on both sides.
+    fn sift(
+        &self,
+        [build, probe]: [Batch; 2],
+        pairs: &[Hit],
+        is_matched: &mut [u8],
+        morsel: &Morsel,
+    ) -> Result<[Batch; 2]> {
+        let all = Buffer::collect(0..pairs.len() as u32)?;
+        let matching = self.roles.matching((&build, &all), (&probe, &all), morsel)?;
+        let mut marks = self.marks.lock();
+        for hit in matching.iter().map(|&at| pairs[at as usize]) {
+            is_matched[hit.row as usize] = 1;
+            if let Some(marks) = marks.get_mut(hit.table as usize) {
+                marks[hit.partner as usize] = 1;
+            }
+        }
+        drop(marks);
+        Ok([build.keep(&matching)?, probe.keep(&matching)?])
     }
 
     /// The build side's columns. Their text must lie in one buffer, so records from several tables
@@ -201,7 +169,7 @@ impl Prober {
         layout.decode_all(&partners.finish())
     }
 
-    fn mark(&self, hits: &[Hit]) {
+    fn mark_chains(&self, hits: &[Hit]) {
         let mut marks = self.marks.lock();
         for hit in hits {
             let (marks, mut row) = (&mut marks[hit.table as usize], hit.partner);
@@ -226,7 +194,7 @@ impl Prober {
         let batch_rows = self.roles.batch_rows(morsel);
         for (index, marks) in marks.chunks(batch_rows).enumerate() {
             let rows = Buffer::indexes_where(marks.len(), |at| {
-                (marks[at] == 1) == (lone == Lone::Matched)
+                lone.includes(marks[at] == 1)
             })?;
             let rows = rows.iter().map(|row| row + (index * batch_rows) as u32);
             let build = self.roles.build.layout.decode(&table.records, rows)?;

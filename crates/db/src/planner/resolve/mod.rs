@@ -1,15 +1,16 @@
 //! The first pass: from names to ids.
 
+mod join;
+
 use std::collections::{HashMap, HashSet};
 
-use spillway_engine::expr::{Literal, Operation};
-use spillway_engine::join::JoinKind;
+use spillway_engine::expr::Literal;
 use spillway_page::{Field, Result, error};
 
 use super::after;
-use super::logical::{Id, Named, Operator, Pipeline, Query, Window};
+use super::logical::{Id, Named, Operator, Pipeline, Query, Union, Window};
 use super::names::Names;
-use crate::plan::{Join, Plan, SortKey, Step, Term};
+use crate::plan::{Plan, Script, SortKey, Step, Term};
 
 /// `sources` has the fields of each of [`Plan::sources`]. Only their names matter here.
 pub fn resolve(plan: &Plan, sources: &[&[Field]]) -> Result<Query> {
@@ -50,11 +51,7 @@ impl Resolver<'_> {
             Step::Limit(take) => pipeline.add_limit(Window { skip: 0, take: Some(*take) }),
             Step::Offset(skip) => pipeline.add_limit(Window { skip: *skip, take: None }),
             Step::OrderBy(keys) => {
-                let key = |&SortKey { ref column, descending, nulls_first }: &SortKey| {
-                    Ok(SortKey { column: names.get(column)?, descending, nulls_first })
-                };
-                let keys = keys.iter().map(key).collect::<Result<_>>()?;
-                pipeline.add(Operator::Sort { keys, after: Vec::new() });
+                pipeline.add(Operator::Sort { keys: names.sort_keys(keys)?, after: Vec::new() })
             }
             Step::After(values) => continue_after(pipeline, &names, values)?,
             Step::Derive(columns) => self
@@ -65,6 +62,21 @@ impl Resolver<'_> {
             Step::Rename(pairs) => return rename(names, pairs),
             Step::Omit(omitted) => return omit(names, omitted),
             Step::Join(join) => return self.join(pipeline, names, join),
+            Step::Concat(other) => return self.union(pipeline, names, std::slice::from_ref(other), &[]),
+            Step::Merge { others, order } => return self.union(pipeline, names, others, order),
+            Step::Distinct { keys, keeps_last } => {
+                let keys = keys.as_ref().map_or_else(|| Ok(names.clone().into_columns()), |keys| names.get_all(keys))?;
+                pipeline.add(Operator::Distinct { keys, keeps_last: *keeps_last })
+            }
+            &Step::Top { ref keys, ref order, count } => {
+                pipeline.add(Operator::Top { keys: names.get_all(keys)?, order: names.sort_keys(order)?, count })
+            }
+            Step::Explode(name) => {
+                let (list, element) = (names.get(name)?, self.new_column(name));
+                names.set(element.clone());
+                pipeline.add(Operator::Explode { list, element });
+            }
+            Step::Script(script) => return self.script(pipeline, names, script),
             Step::Aggregate { keys, columns } => {
                 return self.aggregate(pipeline, &names, keys, columns);
             }
@@ -103,7 +115,7 @@ impl Resolver<'_> {
         keys: &[String],
         columns: &[(String, Term)],
     ) -> Result<Names> {
-        let keys: Vec<_> = keys.iter().map(|key| names.get(key)).collect::<Result<_>>()?;
+        let keys = names.get_all(keys)?;
         let columns =
             columns.iter().map(|(name, term)| Ok((self.new_column(name), names.resolve(term)?)));
         let columns: Vec<_> = columns.collect::<Result<_>>()?;
@@ -113,56 +125,48 @@ impl Resolver<'_> {
         Ok(outputs)
     }
 
-    fn join(&mut self, pipeline: &mut Pipeline, left_names: Names, join: &Join) -> Result<Names> {
-        let first_right_id = self.next_id;
-        let (right, right_names) = self.plan(&join.right)?;
-        let on = join
-            .on
-            .iter()
-            .map(|(left, right)| Ok((left_names.get(left)?, right_names.get(right)?)));
-        let on: Vec<_> = on.collect::<Result<_>>()?;
-        let shared: Vec<_> =
-            on.iter().filter(|(left, right)| left.name == right.name).cloned().collect();
-        pipeline.add(Operator::Join {
-            right,
-            right_ids: first_right_id..self.next_id,
-            on,
-            kind: join.kind,
-        });
-        if !join.kind.has_pairs() {
-            return Ok(left_names);
-        }
-
-        let mut right_columns = right_names.into_columns();
-        right_columns.retain(|column| shared.iter().all(|(key, _)| key.name != column.name));
-        for clashing in right_columns.iter_mut().filter(|column| left_names.has(&column.name)) {
-            let name = &clashing.name;
-            let unresolved = || {
-                error!(
-                    Type,
-                    "both sides of the join have the column {name:?}: rename it or give a suffix"
-                )
-            };
-            clashing.name += join.suffix.as_deref().ok_or_else(unresolved)?;
-        }
-        let mut names = Names::new(left_names.into_columns().into_iter().chain(right_columns))?;
-        // A key with one name on both sides has the value of a side that is there.
-        for (left, right) in shared {
-            match join.kind {
-                JoinKind::Right => names.set(right),
-                JoinKind::Full => {
-                    let either = self.new_column(&left.name);
-                    names.set(either.clone());
-                    let term = Term::Call(
-                        Operation::Coalesce,
-                        vec![Term::Column(left), Term::Column(right)],
-                    );
-                    pipeline.add(Operator::Compute(vec![(either, term)]));
-                }
-                _ => {}
+    /// The pipeline's rows with those of `others`, whose columns are matched by name.
+    fn union(
+        &mut self,
+        pipeline: &mut Pipeline,
+        names: Names,
+        others: &[Plan],
+        order: &[SortKey],
+    ) -> Result<Names> {
+        let own = names.into_columns();
+        let extends = |union: &Union| {
+            let outputs = union.columns.iter().map(|(output, _)| output.id);
+            order.is_empty() && union.order.is_empty() && outputs.eq(own.iter().map(|column| column.id))
+        };
+        let last = pipeline.nodes.pop_if(|node| matches!(&node.operator, Operator::Union(union) if extends(union)));
+        let mut union = match last.map(|node| node.operator) {
+            Some(Operator::Union(union)) => union,
+            _ => {
+                let columns = own.iter().map(|column| (self.new_column(&column.name), vec![column.clone()]));
+                Union { columns: columns.collect(), others: Vec::new(), order: Vec::new() }
             }
+        };
+        let renamed = union.columns.iter().zip(&own).map(|((output, _), own)| Named { id: output.id, ..own.clone() });
+        let outputs = Names::new(renamed)?;
+        for other in others {
+            let (other, names) = self.plan(other)?;
+            outputs.require_same(&names, if order.is_empty() { "concat" } else { "merge" })?;
+            for ((_, inputs), own) in union.columns.iter_mut().zip(&own) {
+                inputs.push(names.get(&own.name)?);
+            }
+            union.others.push(other);
         }
-        Ok(names)
+        union.order = outputs.sort_keys(order)?;
+        pipeline.add(Operator::Union(union));
+        Ok(outputs)
+    }
+
+    fn script(&mut self, pipeline: &mut Pipeline, names: Names, script: &Script) -> Result<Names> {
+        let fields = script.columns.iter().flatten();
+        let outputs: Vec<_> = fields.map(|field| self.new_column(&field.name)).collect();
+        let after = if outputs.is_empty() { names.clone() } else { Names::new(outputs.clone())? };
+        pipeline.add(Operator::Script { script: script.clone(), inputs: names.into_columns(), outputs });
+        Ok(after)
     }
 }
 

@@ -1,0 +1,214 @@
+//! Aggregates that need a group's values in order, and so cannot be folded.
+//!
+//! They pass over sorted rows and add a column, which has each group's result in its last row and
+//! is null in the others. An ordinary group-by then picks that up beside the folded aggregates.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use spillway_page::{
+    Batch, Buffer, Cell, Column, ColumnBuilder, NO_ROW, Result, Type, error, nested,
+};
+
+use super::boundaries::{continues, last_row, starts, stretches};
+use crate::flow::{Streaming, stream};
+use crate::{Context, Morsel, Sink, Source, Spool};
+
+/// A group with more values than this has the earlier ones on a tape.
+const MAX_HELD_VALUES: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Whole {
+    /// Of floats that ascend within each group.
+    Quantile(f64),
+    /// Of values that ascend within each group.
+    CountDistinct,
+    /// Of values in input order. This is the list's type.
+    List(Type),
+}
+
+impl Whole {
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Quantile(_) => Type::Float,
+            Self::CountDistinct => Type::Int,
+            Self::List(ty) => ty,
+        }
+    }
+}
+
+/// Adds a column for `whole` of the column `operand`, to rows that are sorted by `keys`.
+pub fn annotate(
+    context: &Arc<Context>,
+    input: Box<dyn Source>,
+    keys: Vec<usize>,
+    (whole, operand): (Whole, usize),
+) -> Box<dyn Source> {
+    let state = match whole {
+        Whole::Quantile(share) => State::Quantile(Ranking { share, held: Buffer::default(), earlier: None }),
+        Whole::CountDistinct => State::CountDistinct(0),
+        Whole::List(ty) => State::List(ty.parts()[0].ty, Buffer::default()),
+    };
+    let group = Mutex::new(Group { state, last: None });
+    stream(input, Annotating { context: context.clone(), keys, operand, ty: whole.ty(), group })
+}
+
+struct Annotating {
+    context: Arc<Context>,
+    keys: Vec<usize>,
+    operand: usize,
+    ty: Type,
+    group: Mutex<Group>,
+}
+
+/// The group that is not known to have ended.
+struct Group {
+    state: State,
+    /// Its last row so far, which is held back in case it has to bear the result.
+    last: Option<Batch>,
+}
+
+enum State {
+    Quantile(Ranking),
+    CountDistinct(i64),
+    /// The elements' type, and the list so far.
+    List(Type, Buffer<u8>),
+}
+
+impl Streaming for Annotating {
+    async fn push(&self, morsel: &Morsel, batch: Batch, next: &dyn Sink) -> Result<()> {
+        let starts = starts(&batch, &self.keys)?;
+        morsel.turn().await;
+        for annotated in self.add(batch, &starts)?.into_iter().flatten() {
+            next.push(morsel, annotated).await?;
+        }
+        Ok(())
+    }
+
+    fn finish(&self) -> Result<Option<Batch>> {
+        self.release(&mut self.group.lock(), true)
+    }
+}
+
+impl Annotating {
+    /// Gives the row that was held back, and all of these but the last.
+    fn add(&self, batch: Batch, starts: &[u32]) -> Result<[Option<Batch>; 2]> {
+        let group = &mut *self.group.lock();
+        let before = group.last.clone().filter(|last| continues(last, &batch, &self.keys));
+        let released = self.release(group, before.is_none())?;
+        let mut before = before.as_ref().map(|last| last.columns[self.operand].cell(0));
+        let mut results = ColumnBuilder::new(self.ty, starts.len())?;
+        let mut bearers = Buffer::filled(NO_ROW, batch.rows - 1)?;
+        for (index, rows) in stretches(starts, batch.rows).enumerate() {
+            let values = &batch.columns[self.operand];
+            group.state.add(&self.context, before.take(), values, rows.clone())?;
+            if rows.end < batch.rows {
+                group.state.finish(&mut results)?;
+                bearers[rows.end - 1] = index as u32;
+            }
+        }
+        group.last = Some(last_row(&batch)?);
+        let mut annotated = batch.slice(0..batch.rows - 1)?;
+        annotated.columns.push(results.finish().take_or_null(&bearers)?);
+        Ok([released, Some(annotated).filter(|annotated| annotated.rows > 0)])
+    }
+
+    fn release(&self, group: &mut Group, has_ended: bool) -> Result<Option<Batch>> {
+        let Some(mut last) = group.last.take() else { return Ok(None) };
+        let mut result = ColumnBuilder::new(self.ty, 1)?;
+        if has_ended { group.state.finish(&mut result) } else { result.push(Cell::Null) }?;
+        last.columns.push(result.finish());
+        Ok(Some(last))
+    }
+}
+
+impl State {
+    /// `before` is the group's value before these rows, if it has had any.
+    fn add(
+        &mut self,
+        context: &Context,
+        before: Option<Cell>,
+        values: &Column,
+        rows: Range<usize>,
+    ) -> Result<()> {
+        match self {
+            Self::Quantile(ranking) => {
+                let nulls = values.null_flags();
+                let present = rows.clone().rev().find(|&row| !nulls.at(row));
+                ranking.add(context, &values.floats()[rows.start..present.map_or(rows.start, |last| last + 1)])
+            }
+            Self::CountDistinct(count) => {
+                rows.map(|row| values.cell(row)).fold(before, |before, value| {
+                    *count += i64::from(!value.is_null() && before != Some(value));
+                    Some(value)
+                });
+                Ok(())
+            }
+            Self::List(ty, list) => rows.into_iter().try_for_each(|row| {
+                nested::append(list, values.cell(row), *ty)?;
+                if list.len() > context.sizes.max_row_bytes() {
+                    let cause = context.sizes.oversized_row(list.len());
+                    return Err(error!(Limit, "a group's list is too long: {cause}, or more"));
+                }
+                Ok(())
+            }),
+        }
+    }
+
+    /// Gives the group's result, and is then ready for the next.
+    fn finish(&mut self, results: &mut ColumnBuilder) -> Result<()> {
+        match self {
+            Self::Quantile(ranking) => results.push(ranking.finish()?.map_or(Cell::Null, Cell::Float)),
+            Self::CountDistinct(count) => results.push(Cell::Int(std::mem::take(count))),
+            Self::List(_, list) => {
+                results.push(Cell::Text(list))?;
+                list.truncate(0);
+                if list.footprint() > 8 * MAX_HELD_VALUES {
+                    *list = Buffer::default();
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// A group's values, in ascending order.
+struct Ranking {
+    share: f64,
+    held: Buffer<f64>,
+    earlier: Option<Spool>,
+}
+
+impl Ranking {
+    fn add(&mut self, context: &Context, values: &[f64]) -> Result<()> {
+        if self.held.len() > MAX_HELD_VALUES {
+            let held = std::mem::take(&mut self.held);
+            let batch = Batch { rows: held.len(), columns: vec![Column::new(held, None)] };
+            self.earlier.get_or_insert_with(|| Spool::new(context, vec![Type::Float])).push(&batch)?;
+        }
+        self.held.extend(values)
+    }
+
+    fn finish(&mut self) -> Result<Option<f64>> {
+        let earlier = self.earlier.take().map(|mut spool| spool.take_tape()).transpose()?;
+        let taped = earlier.as_ref().map_or(0, |tape| tape.rows());
+        let Some(last) = (taped + self.held.len()).checked_sub(1) else { return Ok(None) };
+        let at_rank = |rank: usize| match &earlier {
+            Some(tape) if rank < taped => Ok(tape.row(rank)?.columns[0].floats()[0]),
+            _ => Ok(self.held[rank - taped]),
+        };
+        let place = self.share * last as f64;
+        let [low, high] = [place.floor(), place.ceil()].map(|rank| at_rank(rank as usize));
+        self.held.truncate(0);
+        low.and_then(|low| Ok(Some(interpolate(low, high?, place.fract()))))
+    }
+}
+
+fn interpolate(low: f64, high: f64, share: f64) -> f64 {
+    match high - low {
+        _ if low == high => low,
+        gap if gap.is_finite() => low + gap * share,
+        _ => low * (1.0 - share) + high * share,
+    }
+}

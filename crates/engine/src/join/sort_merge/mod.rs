@@ -1,0 +1,209 @@
+//! Sort-merge join of inputs that ascend by their keys, nulls last. The result is in that order.
+//!
+//! The right side goes on a tape, and the left streams past it. Each lane has its own place on the
+//! tape, and goes back over a run of equal keys for each left row that has that key.
+
+mod place;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_lite::future::yield_now;
+use spillway_page::record::{KeyPart, Layout, RecordsBuilder, RecordsView};
+use spillway_page::{Batch, Buffer, Column, NO_ROW, Result};
+
+use super::roles::Roles;
+use super::{Input, Join, JoinSide};
+use crate::flow::{Streaming, stream};
+use crate::sort::merge;
+use crate::{Context, Morsel, Sink, Source, Tape};
+use place::Place;
+
+pub async fn sort_merge_join(
+    context: &Arc<Context>,
+    join: Join,
+    [left, right]: [Input; 2],
+) -> Result<Box<dyn Source>> {
+    let mut roles = join.roles(|column, _| Some(KeyPart::ascending(column)));
+    let Some(lone_right) = roles.split_off_lone_build() else {
+        return merging(context, roles, left.rows, right.rows, false).await;
+    };
+    // No lane knows that a right row is lone. A second join finds those, and a merge places them.
+    let record = |rows, side: &JoinSide| Tape::record(context, rows, Layout::keyless(side.types.clone()));
+    let (left, right) = (record(left.rows, &join.left).await?, record(right.rows, &join.right).await?);
+    let kept = roles.probe.layout.kept_types().chain(roles.build.layout.kept_types());
+    let mut types: Vec<_> = kept.collect();
+    let width = types.len();
+    types.extend(join.left.key.iter().map(|&column| join.left.types[column]));
+    let key = (width..types.len()).map(KeyPart::ascending).collect();
+    let parts = vec![
+        merging(context, roles, left.play(), right.play(), true).await?,
+        merging(context, lone_right, right.play(), left.play(), true).await?,
+    ];
+    merge(context, parts, Layout::new(types, key, (0..width).collect())).await
+}
+
+/// With `gives_keys`, the probe side's key columns follow the result's.
+async fn merging(
+    context: &Arc<Context>,
+    roles: Roles,
+    probe: Box<dyn Source>,
+    build: Box<dyn Source>,
+    gives_keys: bool,
+) -> Result<Box<dyn Source>> {
+    let tape = Tape::record(context, build, roles.build.layout.clone()).await?;
+    let places = (0..context.sizes.lanes).map(|_| Place::new(tape.pages()).into()).collect();
+    let keys = roles.probe.layout.keys_only();
+    Ok(stream(probe, Merging { roles, keys, places, gives_keys }))
+}
+
+struct Merging {
+    roles: Roles,
+    keys: Layout,
+    /// One for each lane.
+    places: Vec<async_lock::Mutex<Place>>,
+    gives_keys: bool,
+}
+
+impl Streaming for Merging {
+    const HOLDS: bool = true;
+
+    async fn push(&self, morsel: &Morsel, batch: Batch, next: &dyn Sink) -> Result<()> {
+        let mut place = self.places[morsel.lane].lock().await;
+        for piece in batch.pieces(usize::MAX, 4 * morsel.stage.sizes.batch_bytes) {
+            self.join(&mut place, &piece?, morsel, next).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Merging {
+    async fn join(
+        &self,
+        place: &mut Place,
+        batch: &Batch,
+        morsel: &Morsel,
+        next: &dyn Sink,
+    ) -> Result<()> {
+        let (keys, sizes) = (self.keys.encode(batch)?, morsel.stage.sizes);
+        let key_columns = batch.pick(&self.keys.key().iter().map(|part| part.column).collect::<Vec<_>>());
+        let probe = batch.pick(self.roles.probe.layout.kept());
+        let needs_every_partner = self.roles.pairs || self.roles.has_condition();
+        let batch_rows = self.roles.batch_rows(morsel);
+        let mut candidates = Candidates::default();
+        for row in 0..batch.rows {
+            let key = keys.view().key(row);
+            let has_null = key_columns.columns.iter().any(|column| column.null_flags().at(row));
+            while !has_null && !place.seek(key, sizes.page_bytes)? {
+                yield_now().await;
+            }
+            while !has_null && let Some((page, partner)) = place.next_partner(key)? {
+                candidates.add_pair(row, page, partner)?;
+                if !needs_every_partner {
+                    break;
+                } else if candidates.is_full(batch_rows, sizes.batch_bytes) {
+                    self.emit(&mut candidates, [&probe, &key_columns], morsel, next).await?;
+                }
+            }
+            if self.roles.probe.lone.is_some() {
+                candidates.end_row(row)?;
+            }
+            if candidates.is_full(batch_rows, sizes.batch_bytes) || row + 1 == batch.rows {
+                self.emit(&mut candidates, [&probe, &key_columns], morsel, next).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn emit(
+        &self,
+        candidates: &mut Candidates,
+        [probe, keys]: [&Batch; 2],
+        morsel: &Morsel,
+        next: &dyn Sink,
+    ) -> Result<()> {
+        let records = std::mem::take(&mut candidates.partners).finish();
+        let mut build = self.roles.build.layout.decode_all(&records)?;
+        let mut rows = std::mem::take(&mut candidates.rows);
+        if self.roles.has_condition() || self.roles.probe.lone.is_some() {
+            let all = Buffer::collect(0..build.rows as u32)?;
+            let matching = self.roles.matching((&build, &all), (probe, &rows), morsel)?;
+            let partners;
+            (rows, partners) = candidates.settle(&rows, &matching, &self.roles)?;
+            let columns = build.columns.iter().map(|column| column.take_or_null(&partners));
+            build = Batch { rows: rows.len(), columns: columns.collect::<Result<_>>()? };
+        }
+        let extra = if self.gives_keys { keys.take(&rows)?.columns } else { Vec::new() };
+        self.roles.emit(Some(build), Some(probe.take(&rows)?), morsel, &Extending { extra, next }).await
+    }
+}
+
+/// Adds columns to the one batch that it is given.
+struct Extending<'a> {
+    extra: Vec<Column>,
+    next: &'a dyn Sink,
+}
+
+#[async_trait]
+impl Sink for Extending<'_> {
+    async fn push(&self, morsel: &Morsel, mut batch: Batch) -> Result<()> {
+        batch.columns.extend_from_slice(&self.extra);
+        self.next.push(morsel, batch).await
+    }
+}
+
+/// Pairs with equal keys, in order.
+#[derive(Default)]
+struct Candidates {
+    rows: Buffer<u32>,
+    partners: RecordsBuilder,
+    /// Each probe row that is finished, and how many pairs come before its end.
+    ends: Buffer<[u32; 2]>,
+    /// Whether the probe row that is not finished has had a match.
+    is_matched: bool,
+}
+
+impl Candidates {
+    #[inline(always)]
+    fn add_pair(&mut self, row: usize, page: RecordsView, partner: usize) -> Result<()> {
+        self.rows.push(row as u32)?;
+        self.partners.push(page, partner)
+    }
+
+    fn end_row(&mut self, row: usize) -> Result<()> {
+        self.ends.push([row as u32, self.rows.len() as u32])
+    }
+
+    #[inline(always)]
+    fn is_full(&self, rows: usize, bytes: usize) -> bool {
+        self.rows.len().max(self.ends.len()) >= rows || self.partners.byte_len() >= bytes
+    }
+
+    /// The result's probe rows and their partners: the matching pairs, with lone rows among them.
+    fn settle(
+        &mut self,
+        rows: &[u32],
+        mut matching: &[u32],
+        roles: &Roles,
+    ) -> Result<(Buffer<u32>, Buffer<u32>)> {
+        let (mut given, mut partners) = (Buffer::default(), Buffer::default());
+        let mut give = |row, partner| given.push(row).and_then(|()| partners.push(partner));
+        let unfinished = [NO_ROW, rows.len() as u32];
+        for &[row, end] in std::mem::take(&mut self.ends).iter().chain([&unfinished]) {
+            while let [at, rest @ ..] = matching && *at < end {
+                let at = *at;
+                matching = rest;
+                self.is_matched = true;
+                if roles.pairs {
+                    give(rows[at as usize], at)?;
+                }
+            }
+            if let Some(lone) = roles.probe.lone.filter(|_| row != NO_ROW)
+                && lone.includes(std::mem::take(&mut self.is_matched))
+            {
+                give(row, NO_ROW)?;
+            }
+        }
+        Ok((given, partners))
+    }
+}
