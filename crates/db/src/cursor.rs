@@ -76,7 +76,8 @@ impl Sink for Cursor {
             let page = Arc::new(self.layout.encode(&piece?)?.finish());
             morsel.turn().await;
             self.context.progress.rows_written.fetch_add(page.view().len() as u64, Relaxed);
-            self.offer(&mut *self.place.lock().await, Some((page, morsel.ticket / self.morsels))).await?;
+            self.offer(&mut *self.place.lock().await, Some((page, morsel.ticket / self.morsels)))
+                .await?;
         }
         Ok(())
     }

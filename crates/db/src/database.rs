@@ -49,7 +49,15 @@ impl Database {
             Scheduler::new(pool.clone(), sizes.lanes),
             LazyStore::new(pool.clone(), options.location),
         );
-        Self { sizes, disk, pool, scheduler, clerk: Clerk::new(store.clone()), store, temps: Arc::default() }
+        Self {
+            sizes,
+            disk,
+            pool,
+            scheduler,
+            clerk: Clerk::new(store.clone()),
+            store,
+            temps: Arc::default(),
+        }
     }
 
     pub fn stats(&self) -> Value {
@@ -81,7 +89,8 @@ impl Database {
             .uses_tables()
             .then(|| self.store.open()?.pin(request.transaction))
             .transpose()?;
-        let pinned = request.plan.as_ref().map(|plan| self.temps.pin(plan)).transpose()?.unwrap_or_default();
+        let pinned =
+            request.plan.as_ref().map(|plan| self.temps.pin(plan)).transpose()?.unwrap_or_default();
         let temps = self.temps.clone();
         let (sizes, disk, store, listeners) =
             (self.sizes, self.disk.clone(), self.store.clone(), exchange.clone());

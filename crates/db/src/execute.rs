@@ -1,9 +1,9 @@
 //! One request, from its plan to its last row.
 
 use std::collections::HashMap;
-use std::time::Instant;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use spillway_engine::{Context, Tape, count};
 use spillway_formats::csv::{CsvEncoder, CsvFile};
@@ -17,12 +17,12 @@ use spillway_store::{Snapshot, backup, verify};
 
 use crate::exchange::{Event, Exchange};
 use crate::explain::{self, Outcome};
-use crate::{cursor, inferred_text};
-use crate::temps::{Temp, TempId, Temps};
 use crate::input::Input;
 use crate::plan::{Output, Plan, Request, Source, Task};
 use crate::planner::{self, Opener, Purpose, Query, Rows};
 use crate::tables::{LazyStore, TableInput, bind_target};
+use crate::temps::{Temp, TempId, Temps};
+use crate::{cursor, inferred_text};
 
 pub struct Execution {
     pub context: Arc<Context>,
@@ -105,13 +105,24 @@ impl Execution {
         drop((snapshot, pinned));
         let start = Instant::now();
         let purpose = match output {
- Output::Explain { analyze: true } => Purpose::Analyze,
- Output::Explain { .. } => Purpose::Explain,
- _ => Purpose::Run };
+            Output::Explain { analyze: true } => Purpose::Analyze,
+            Output::Explain { .. } => Purpose::Explain,
+            _ => Purpose::Run,
+        };
 
         let reads = planner::prune(&mut query);
-        infer_types(&context, &mut inputs, reads, !matches!(output, Output::Schema) && purpose != Purpose::Explain).await?;
-        let bound = planner::bind(&query, &inputs.iter().map(Input::readable).collect::<Vec<_>>(), purpose != Purpose::Run);
+        infer_types(
+            &context,
+            &mut inputs,
+            reads,
+            !matches!(output, Output::Schema) && purpose != Purpose::Explain,
+        )
+        .await?;
+        let bound = planner::bind(
+            &query,
+            &inputs.iter().map(Input::readable).collect::<Vec<_>>(),
+            purpose != Purpose::Run,
+        );
         let (physical, fields) = match bound {
             Ok(bound) => bound,
             Err(error) => {
@@ -119,9 +130,13 @@ impl Execution {
             }
         };
         let may_stall = inputs.iter().any(Input::may_stall) || plan.has_scripts();
-        let opener = Opener { context: context.clone(), inputs: inputs.into(), exchange: exchange.clone(), purpose };
-        let open = opener.open(physical);
-        drop(opener);
+        let opener = Opener {
+            context: context.clone(),
+            inputs: inputs.into(),
+            exchange: exchange.clone(),
+            purpose,
+        };
+        let open = async move { opener.open(physical).await };
         match (output, file, target) {
             (Output::Count, ..) => count(&context, open.await?.source).await,
             (Output::Rows, ..) => {
@@ -152,7 +167,8 @@ impl Execution {
             (Output::Explain { analyze }, ..) => {
                 let Rows { source, shown, .. } = open.await?;
                 let rows = count(&context, source).await?;
-                let outcome = Outcome { rows, time: start.elapsed(), peak_memory: context.peak_memory() };
+                let outcome =
+                    Outcome { rows, time: start.elapsed(), peak_memory: context.peak_memory() };
                 exchange.announce(Event::Plan(explain::tree(shown, analyze.then_some(outcome))));
                 Ok(rows)
             }

@@ -32,7 +32,11 @@ pub fn tree(operators: Vec<Shown>, outcome: Option<Outcome>) -> Value {
     let mut totals = Figures::from(TRAFFIC.map(|figure| (figure, 0)));
     let children = operators.into_iter().map(|operator| operator.describe(&mut totals)).collect();
     let figures = outcome.map(|Outcome { rows, time, peak_memory }| {
-        totals.extend([(Figure::Rows, rows), (Figure::Micros, time.as_micros() as u64), (Figure::PeakMemory, peak_memory as u64)]);
+        totals.extend([
+            (Figure::Rows, rows),
+            (Figure::Micros, time.as_micros() as u64),
+            (Figure::PeakMemory, peak_memory as u64),
+        ]);
         totals
     });
     node(Label::plain("result"), None, figures, children)
@@ -53,13 +57,19 @@ impl Shown {
     }
 }
 
-fn node(label: Label, algorithm: Option<&str>, figures: Option<Figures>, children: Vec<Value>) -> Value {
+fn node(
+    label: Label,
+    algorithm: Option<&str>,
+    figures: Option<Figures>,
+    children: Vec<Value>,
+) -> Value {
     let mut figures = figures.unwrap_or_default();
     let ms = figures.remove(&Figure::Micros).map(|micros| json!(micros as f64 / 1e3));
     let detail = Some(label.detail).filter(|detail| !detail.is_empty()).map(Value::from);
     let mut node = json!(figures);
     (node["operator"], node["children"]) = (label.operator.into(), children.into());
-    for (name, value) in [("algorithm", algorithm.map(Value::from)), ("detail", detail), ("ms", ms)] {
+    for (name, value) in [("algorithm", algorithm.map(Value::from)), ("detail", detail), ("ms", ms)]
+    {
         value.into_iter().for_each(|value| node[name] = value);
     }
     node

@@ -34,8 +34,13 @@ fn culprit(error: &Error, query: &Query, inputs: &[Input]) -> Option<(usize, usi
         for &(input, field) in suspects.iter().take_while(|&suspect| suspect <= last) {
             fields[input][field].ty = Type::Null;
         }
-        let sources: Vec<_> = inputs.iter().zip(&fields).map(|(input, fields)| Readable { fields, ..input.readable() }).collect();
-        planner::bind(query, &sources, false).is_err_and(|other| other.to_string() == error.to_string())
+        let sources: Vec<_> = inputs
+            .iter()
+            .zip(&fields)
+            .map(|(input, fields)| Readable { fields, ..input.readable() })
+            .collect();
+        planner::bind(query, &sources, false)
+            .is_err_and(|other| other.to_string() == error.to_string())
     };
     suspects.get(suspects.partition_point(persists_without_those_up_to)).copied()
 }

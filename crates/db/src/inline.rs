@@ -41,7 +41,12 @@ pub async fn run_inline(
     planner::prune(&mut query);
     let (physical, fields) = planner::bind(&query, &[input.readable()], false)?;
     let outcome = async {
-        let opener = Opener { context: context.clone(), inputs: Arc::new([input]), exchange: Arc::default(), purpose: Purpose::Run };
+        let opener = Opener {
+            context: context.clone(),
+            inputs: Arc::new([input]),
+            exchange: Arc::default(),
+            purpose: Purpose::Run,
+        };
         let rows = opener.open(physical).await?.source;
         if matches!(output, Output::Count) {
             return Ok((Vec::new(), count(&context, rows).await?));

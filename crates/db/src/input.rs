@@ -5,10 +5,10 @@ use std::sync::Arc;
 use spillway_formats::csv::CsvFile;
 use spillway_page::Field;
 
-use crate::temps::Temp;
 use crate::plan::RowsSource;
 use crate::planner::Readable;
 use crate::tables::TableInput;
+use crate::temps::Temp;
 
 pub enum Input {
     Csv(CsvFile),

@@ -2,18 +2,18 @@
 
 mod cursor;
 mod database;
-mod explain;
-mod script;
-mod temps;
 mod exchange;
 mod execute;
+mod explain;
 mod inferred_text;
 mod inline;
 mod input;
 mod plan;
 mod planner;
 mod scheduler;
+mod script;
 mod tables;
+mod temps;
 
 pub use database::{Database, Job, Options, Tap};
 pub use exchange::{Event, Listener};

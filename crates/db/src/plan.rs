@@ -262,9 +262,9 @@ impl Source {
     pub fn fields(&self) -> Option<&[Field]> {
         match self {
             Self::Csv(csv) => csv.columns.as_deref(),
-            Self::Rows(RowsSource { columns, .. }) | Self::Table(TableSource { columns, .. }) | Self::Temp { columns, .. } => {
-                Some(columns)
-            }
+            Self::Rows(RowsSource { columns, .. })
+            | Self::Table(TableSource { columns, .. })
+            | Self::Temp { columns, .. } => Some(columns),
         }
     }
 }
@@ -306,7 +306,11 @@ impl<C> Term<C> {
 
     /// Joins conditions with `and`.
     pub fn all(mut conditions: Vec<Self>) -> Option<Self> {
-        if conditions.len() > 1 { Some(Self::Call(Operation::And, conditions)) } else { conditions.pop() }
+        if conditions.len() > 1 {
+            Some(Self::Call(Operation::And, conditions))
+        } else {
+            conditions.pop()
+        }
     }
 
     /// Whether some values make it an error.

@@ -24,7 +24,12 @@ pub fn run_script(
     tap.announce(Event::Schema(fields.clone()));
     let encoder = FrameEncoder { fields };
     match script.columns {
-        Some(columns) => Box::new(Transform { input, encoder, tap, output: frame_source(inlet, columns, wanted) }),
+        Some(columns) => Box::new(Transform {
+            input,
+            encoder,
+            tap,
+            output: frame_source(inlet, columns, wanted),
+        }),
         None => stream(input, Filter { encoder, tap, verdicts: inlet.into() }),
     }
 }
@@ -70,7 +75,8 @@ impl Streaming for Filter {
             let inlet = self.verdicts.lock().await;
             let (sent, verdicts) = zip(self.tap.send(&frames), inlet.receive()).await;
             let verdicts = sent.map(|()| verdicts.expect("a filter answers every output"))?;
-            let kept = Buffer::indexes_of(&(*verdicts).as_ref()[..piece.rows], |verdict| verdict != 0)?;
+            let kept =
+                Buffer::indexes_of(&(*verdicts).as_ref()[..piece.rows], |verdict| verdict != 0)?;
             drop((frames, inlet));
             if !kept.is_empty() {
                 next.push(morsel, piece.keep(&kept)?).await?;

@@ -42,6 +42,8 @@ impl Temps {
             _ => None,
         });
         let pinned = |id| Some((id, self.0.lock().get(&id)?.clone()));
-        ids.map(pinned).collect::<Option<_>>().ok_or_else(|| error!(Closed, "the temporary table is closed"))
+        ids.map(pinned)
+            .collect::<Option<_>>()
+            .ok_or_else(|| error!(Closed, "the temporary table is closed"))
     }
 }

@@ -12,19 +12,19 @@ mod flow;
 mod hash;
 pub mod join;
 mod limit;
-pub mod sort;
 mod number;
+pub mod sort;
 mod tape;
 mod transform;
 
 pub use concat::concat;
 pub use count::count;
 pub use explode::explode;
-pub use number::number;
 pub use flow::{
-    Context, Executor, Morsel, Producer, Progress, Screen, Sink, Sizes, Source, Stage, Stop, Work,
-    decode_screened, Streaming, metered, once, stream,
+    Context, Executor, Morsel, Producer, Progress, Screen, Sink, Sizes, Source, Stage, Stop,
+    Streaming, Work, decode_screened, metered, once, stream,
 };
 pub use limit::limit;
+pub use number::number;
 pub use tape::{Backtracking, Page, Spool, Tape};
 pub use transform::{filter, project};

@@ -16,9 +16,7 @@ const MAX_SCREEN_COPIES: usize = 4;
 
 /// Keeps the rows for which `condition` is true.
 pub fn filter(mut input: Box<dyn Source>, mut condition: Expr) -> Box<dyn Source> {
-    let mut copied = TextSize::default();
-    condition.text_size(&|_| TextSize::OF_INPUT, &mut copied);
-    let whole = condition.clone();
+    let (copied, whole) = (condition.copied_text(), condition.clone());
     let screen: Arc<dyn Screen> = Arc::new(Condition { columns: condition.narrow(), condition });
     if copied.times <= MAX_SCREEN_COPIES && copied.plus == 0 && input.accept(&screen) {
         return input;
@@ -94,10 +92,7 @@ impl Chain {
 
     /// Cuts a batch so that what is computed from a piece fits the lane's scratch.
     fn pieces(&self, batch: Batch, sizes: Sizes) -> impl Iterator<Item = Result<Batch>> {
-        let within_room = |each| (4 * sizes.batch_bytes).checked_div(each).unwrap_or(usize::MAX);
-        let max_rows = sizes.batch_bytes / (1 + self.most_computed);
-        let TextSize { times, plus } = self.text_copied;
-        batch.pieces(max_rows.min(within_room(plus)), within_room(times))
+        self.text_copied.pieces(batch, sizes.batch_bytes / (1 + self.most_computed), sizes)
     }
 
     /// A result with no rows may lack its columns.

@@ -279,7 +279,9 @@ impl Values {
 }
 
 fn take<T: Pod>(values: &[T], rows: &[u32]) -> Result<Buffer<T>> {
-    Buffer::collect(rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or(T::zeroed())))
+    Buffer::collect(
+        rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or(T::zeroed())),
+    )
 }
 
 #[derive(Clone, Copy)]

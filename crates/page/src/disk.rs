@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -24,7 +24,13 @@ pub struct Disk {
 
 impl Disk {
     pub fn new(folder: PathBuf, max_bytes: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { folder, max_bytes, live_bytes: 0.into(), spilled_bytes: 0.into(), shared_file: Mutex::default() })
+        Arc::new(Self {
+            folder,
+            max_bytes,
+            live_bytes: 0.into(),
+            spilled_bytes: 0.into(),
+            shared_file: Mutex::default(),
+        })
     }
 
     /// All the bytes ever spilled, whether or not they are still on disk.

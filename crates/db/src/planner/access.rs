@@ -83,8 +83,7 @@ impl Demand {
             .expect("a table has a tree")
             .clone();
         if let Some(top) = top {
-            let search =
-                Search { context, view: &view, order: &order, wanted, filters, top };
+            let search = Search { context, view: &view, order: &order, wanted, filters, top };
             for path in &paths {
                 best = search.first_rows(path, view.cost(&best, wanted)).await?.unwrap_or(best);
             }

@@ -20,15 +20,22 @@ impl Label {
     }
 
     pub fn of(operator: &Operator) -> Self {
-        let by = |keys: &[Named]| if keys.is_empty() { String::new() } else { format!(" by {}", listed(keys)) };
-        let named = |columns: &[(Named, Term<Named>)]| listed(columns.iter().map(|(column, term)| format!("{column}: {term}")));
+        let by = |keys: &[Named]| {
+            if keys.is_empty() { String::new() } else { format!(" by {}", listed(keys)) }
+        };
+        let named = |columns: &[(Named, Term<Named>)]| {
+            listed(columns.iter().map(|(column, term)| format!("{column}: {term}")))
+        };
         let (operator, detail) = match operator {
             Operator::Filter(condition) => ("filter", condition.to_string()),
             Operator::Compute(columns) => ("project", named(columns)),
             Operator::Sort { keys, .. } => ("sort", listed(keys)),
             Operator::Limit(window) => {
                 let offset = (window.skip > 0).then(|| format!("offset {}", window.skip));
-                ("limit", listed(window.take.map(|take| take.to_string()).into_iter().chain(offset)))
+                (
+                    "limit",
+                    listed(window.take.map(|take| take.to_string()).into_iter().chain(offset)),
+                )
             }
             Operator::Join(join) => {
                 let keys = join.on.iter().map(|[left, right]| format!("{left} = {right}"));
@@ -39,7 +46,9 @@ impl Label {
             Operator::Union(union) => ("merge", listed(&union.order)),
             Operator::Aggregate { keys, columns } => ("aggregate", named(columns) + &by(keys)),
             Operator::Distinct { keys, .. } => ("distinct", by(keys)),
-            Operator::Top { keys, order, count } => ("top", format!("{count} in order of {}{}", listed(order), by(keys))),
+            Operator::Top { keys, order, count } => {
+                ("top", format!("{count} in order of {}{}", listed(order), by(keys)))
+            }
             Operator::Explode { list, .. } => ("explode", list.to_string()),
             Operator::Script { script, .. } => ("script", script.name.clone()),
         };
@@ -69,7 +78,12 @@ impl Display for Named {
 impl Display for SortKey<Named> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let direction = if self.descending { " desc" } else { "" };
-        write!(f, "{}{direction}{}", self.column, if self.nulls_first { " nulls first" } else { "" })
+        write!(
+            f,
+            "{}{direction}{}",
+            self.column,
+            if self.nulls_first { " nulls first" } else { "" }
+        )
     }
 }
 
@@ -78,9 +92,13 @@ impl Display for Term<Named> {
         let (name, operands) = match self {
             Self::Column(column) => return column.fmt(f),
             Self::Literal(literal) => return f.write_str(&spelled(literal)),
-            Self::In(operand, literals) => return write!(f, "{operand}.in([{}])", listed(literals.iter().map(spelled))),
+            Self::In(operand, literals) => {
+                return write!(f, "{operand}.in([{}])", listed(literals.iter().map(spelled)));
+            }
             Self::Cast(operand, ty) => return write!(f, "{operand}.cast({ty})"),
-            Self::Call(Operation::When, operands) => return write!(f, "when({})", listed(operands)),
+            Self::Call(Operation::When, operands) => {
+                return write!(f, "when({})", listed(operands));
+            }
             Self::Call(operation, operands) => (camel(operation), operands),
             Self::Aggregate(Aggregate::Folded(function), operands) => (camel(function), operands),
             Self::Aggregate(aggregate, operands) => (camel(aggregate), operands),

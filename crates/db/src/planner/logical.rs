@@ -182,9 +182,10 @@ impl Pipeline {
                 Operator::Sort { .. } => {}
                 Operator::Compute(columns)
                     if columns.iter().all(|(column, _)| !used.contains(&column.id)) => {}
-                Operator::Explode { element, .. } if is_harmless && !used.contains(&element.id) => {}
+                Operator::Explode { element, .. } if is_harmless && !used.contains(&element.id) => {
+                }
                 Operator::Join(join) if is_harmless => {
-let Join { right, right_ids, kind, .. } = &mut **join;
+                    let Join { right, right_ids, kind, .. } = &mut **join;
                     let from_right = used.iter().filter(|id| right_ids.contains(id)).count();
                     if from_right > 0 && from_right == used.len() && !kind.keeps_unmatched_left() {
                         return right.place_filter(condition);

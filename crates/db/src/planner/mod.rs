@@ -14,8 +14,8 @@ mod bind;
 mod bounds;
 mod label;
 mod logical;
-mod open;
 mod names;
+mod open;
 mod physical;
 mod prune;
 mod resolve;
@@ -40,7 +40,11 @@ pub fn describe(plan: &str) -> Result<Option<Vec<Field>>> {
     };
     let mut query = resolve(&plan, &sources)?;
     prune(&mut query);
-    let readable = |(source, fields)| Readable { fields, is_table: matches!(source, &Source::Table(_)), table: None };
+    let readable = |(source, fields)| Readable {
+        fields,
+        is_table: matches!(source, &Source::Table(_)),
+        table: None,
+    };
     let sources: Vec<_> = plan.sources().into_iter().zip(sources).map(readable).collect();
     Ok(Some(bind(&query, &sources, false)?.1))
 }

@@ -26,19 +26,46 @@ pub struct Physical {
 pub enum Action {
     Filter(Expr),
     Project(Vec<(Option<String>, Expr)>),
-    Sort { layout: Layout, top: Option<u64> },
+    Sort {
+        layout: Layout,
+        top: Option<u64>,
+    },
     Limit(Window),
     Join(Box<JoinAction>),
     Concat(Vec<Physical>),
-    Merge { others: Vec<Physical>, layout: Layout },
-    Aggregate { types: Vec<Type>, folds: Vec<Fold> },
+    Merge {
+        others: Vec<Physical>,
+        layout: Layout,
+    },
+    Aggregate {
+        types: Vec<Type>,
+        folds: Vec<Fold>,
+    },
     Number,
-    Annotate { keys: Vec<usize>, operand: (Whole, usize) },
-    Shortlist { types: Vec<Type>, keys: Vec<usize>, order: Vec<KeyPart>, count: usize },
-    FirstOfEach { keys: Vec<usize>, count: usize },
-    Explode { list: (usize, Type), kept: Vec<usize> },
+    Annotate {
+        keys: Vec<usize>,
+        operand: (Whole, usize),
+    },
+    Shortlist {
+        types: Vec<Type>,
+        keys: Vec<usize>,
+        order: Vec<KeyPart>,
+        count: usize,
+    },
+    FirstOfEach {
+        keys: Vec<usize>,
+        count: usize,
+    },
+    Explode {
+        list: (usize, Type),
+        kept: Vec<usize>,
+    },
     /// `fields` are those of its input, and `wanted` those of its output that are read.
-    Script { script: Script, fields: Vec<Field>, wanted: Vec<usize> },
+    Script {
+        script: Script,
+        fields: Vec<Field>,
+        wanted: Vec<usize>,
+    },
 }
 
 pub struct JoinAction {

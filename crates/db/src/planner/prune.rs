@@ -27,7 +27,7 @@ fn prune_pipeline(pipeline: &mut Pipeline, mut needed: Ids, reads: &mut Vec<(usi
             Operator::Sort { keys, .. } => needed.extend(keys.iter().map(|key| key.column.id)),
             Operator::Limit(_) => {}
             Operator::Join(join) => {
-let Join { right, right_ids, on, condition, .. } = &mut **join;
+                let Join { right, right_ids, on, condition, .. } = &mut **join;
                 let terms = on.iter().flatten().chain(&*condition);
                 needed.extend(terms.flat_map(Term::columns).map(|column| column.id));
                 prune_pipeline(
@@ -39,7 +39,8 @@ let Join { right, right_ids, on, condition, .. } = &mut **join;
             Operator::Union(Union { others, columns, order }) => {
                 needed.extend(order.iter().map(|key| key.column.id));
                 columns.retain(|(output, _)| needed.contains(&output.id));
-                let of_input = |at: usize| columns.iter().map(|(_, inputs)| inputs[at].id).collect();
+                let of_input =
+                    |at: usize| columns.iter().map(|(_, inputs)| inputs[at].id).collect();
                 for (at, other) in others.iter_mut().enumerate() {
                     prune_pipeline(other, of_input(at + 1), reads);
                 }

@@ -132,8 +132,7 @@ impl Folds {
     }
 
     pub fn fold(&mut self, fold: Fold, input: Expr) -> Expr {
-        let (ty, nullable, name) =
-            (input.ty, input.nullable || !self.has_keys, input.subject());
+        let (ty, nullable, name) = (input.ty, input.nullable || !self.has_keys, input.subject());
         let wanted = (fold, input);
         let index = self.folds.iter().position(|known| *known == wanted).unwrap_or_else(|| {
             self.folds.push(wanted);

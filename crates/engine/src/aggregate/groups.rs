@@ -41,7 +41,9 @@ impl Groups {
     }
 
     pub fn footprint(&self) -> usize {
-        self.index.footprint() + self.keys.footprint() + self.memo.as_ref().map_or(0, Memo::footprint)
+        self.index.footprint()
+            + self.keys.footprint()
+            + self.memo.as_ref().map_or(0, Memo::footprint)
     }
 
     pub fn into_keys(self) -> Records {

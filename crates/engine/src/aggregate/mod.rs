@@ -7,15 +7,15 @@
 //!
 //! What needs all of a group at once, such as a median or its best rows, works on sorted rows.
 
+mod boundaries;
 mod fold;
 mod function;
-mod boundaries;
 mod grouper;
 mod groups;
-mod top;
-mod whole;
 mod memo;
 mod table;
+mod top;
+mod whole;
 
 use std::sync::Arc;
 
@@ -29,9 +29,9 @@ use crate::hash::{Partitioning, combine_lanes};
 use crate::{Context, Morsel, Producer, Sink, Source, Stage};
 pub use fold::Fold;
 pub use function::{Folds, Function};
+use grouper::{Grouper, Shape};
 pub use top::{first_of_each, shortlist};
 pub use whole::{Whole, annotate};
-use grouper::{Grouper, Shape};
 
 /// A larger table would miss the cache more than it would save in partitioning.
 const MAX_TABLE_BYTES: usize = 32 << 20;

@@ -77,7 +77,8 @@ impl Shortlist {
         let lane = &mut *self.lanes.get(morsel.lane);
         if matches!(lane, Lane::Unused) {
             let groups = Groups::with_capacity(0, 0)?;
-            *lane = Lane::Listing(Box::new(Leaders { groups, heads: Buffer::default(), dropped: 0 }));
+            *lane =
+                Lane::Listing(Box::new(Leaders { groups, heads: Buffer::default(), dropped: 0 }));
         }
         let Lane::Listing(leaders) = lane else { return Ok(batch) };
         let groups = leaders.groups.of_batch(&self.key_layout, &batch.pick(&self.keys))?;
@@ -92,8 +93,10 @@ impl Shortlist {
         })?;
         leaders.dropped += batch.rows - listed.len();
         // Growing would need both the old table and the new.
-        if leaders.groups.footprint() + leaders.heads.footprint() > morsel.stage.lane_portion() / 2 {
-            *lane = if leaders.dropped > leaders.groups.len() { Lane::Unused } else { Lane::GivenUp };
+        if leaders.groups.footprint() + leaders.heads.footprint() > morsel.stage.lane_portion() / 2
+        {
+            *lane =
+                if leaders.dropped > leaders.groups.len() { Lane::Unused } else { Lane::GivenUp };
         }
         batch.keep(&listed)
     }
@@ -104,7 +107,8 @@ impl Shortlist {
 fn enter(best: &mut [u64], head: u64) -> bool {
     let worst = best[best.len() - 1];
     if head < worst {
-        best.iter_mut().fold(head, |carried, kept| std::mem::replace(kept, carried.min(*kept)).max(carried));
+        best.iter_mut()
+            .fold(head, |carried, kept| std::mem::replace(kept, carried.min(*kept)).max(carried));
     }
     head <= worst
 }

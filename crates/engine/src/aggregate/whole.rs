@@ -46,7 +46,9 @@ pub fn annotate(
     (whole, operand): (Whole, usize),
 ) -> Box<dyn Source> {
     let state = match whole {
-        Whole::Quantile(share) => State::Quantile(Ranking { share, held: Buffer::default(), earlier: None }),
+        Whole::Quantile(share) => {
+            State::Quantile(Ranking { share, held: Buffer::default(), earlier: None })
+        }
         Whole::CountDistinct => State::CountDistinct(0),
         Whole::List(ty) => State::List(ty.parts()[0].ty, Buffer::default()),
     };
@@ -136,7 +138,10 @@ impl State {
             Self::Quantile(ranking) => {
                 let nulls = values.null_flags();
                 let present = rows.clone().rev().find(|&row| !nulls.at(row));
-                ranking.add(context, &values.floats()[rows.start..present.map_or(rows.start, |last| last + 1)])
+                ranking.add(
+                    context,
+                    &values.floats()[rows.start..present.map_or(rows.start, |last| last + 1)],
+                )
             }
             Self::CountDistinct(count) => {
                 rows.map(|row| values.cell(row)).fold(before, |before, value| {
@@ -159,7 +164,9 @@ impl State {
     /// Gives the group's result, and is then ready for the next.
     fn finish(&mut self, results: &mut ColumnBuilder) -> Result<()> {
         match self {
-            Self::Quantile(ranking) => results.push(ranking.finish()?.map_or(Cell::Null, Cell::Float)),
+            Self::Quantile(ranking) => {
+                results.push(ranking.finish()?.map_or(Cell::Null, Cell::Float))
+            }
             Self::CountDistinct(count) => results.push(Cell::Int(std::mem::take(count))),
             Self::List(_, list) => {
                 results.push(Cell::Text(list))?;
@@ -185,7 +192,9 @@ impl Ranking {
         if self.held.len() > MAX_HELD_VALUES {
             let held = std::mem::take(&mut self.held);
             let batch = Batch { rows: held.len(), columns: vec![Column::new(held, None)] };
-            self.earlier.get_or_insert_with(|| Spool::new(context, vec![Type::Float])).push(&batch)?;
+            self.earlier
+                .get_or_insert_with(|| Spool::new(context, vec![Type::Float]))
+                .push(&batch)?;
         }
         self.held.extend(values)
     }

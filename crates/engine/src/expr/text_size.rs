@@ -3,7 +3,10 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+use spillway_page::{Batch, Result};
+
 use super::{Expr, Kind, Operation, TextOperation};
+use crate::Sizes;
 
 /// Bytes for each row: `times` those of all the text in the input's row, and `plus` more.
 ///
@@ -18,6 +21,17 @@ pub struct TextSize {
 impl TextSize {
     pub const OF_INPUT: Self = Self { times: 1, plus: 0 };
     const OF_NUMBER: Self = Self { times: 0, plus: 24 };
+
+    /// Cuts a batch so that this much text for each row of a piece fits the lane's scratch.
+    pub fn pieces(
+        self,
+        batch: Batch,
+        max_rows: usize,
+        sizes: Sizes,
+    ) -> impl Iterator<Item = Result<Batch>> {
+        let within_room = |each| (4 * sizes.batch_bytes).checked_div(each).unwrap_or(usize::MAX);
+        batch.pieces(max_rows.min(within_room(self.plus)), within_room(self.times))
+    }
 
     fn max(self, other: Self) -> Self {
         Self { times: self.times.max(other.times), plus: self.plus.max(other.plus) }
@@ -42,6 +56,13 @@ impl Sum for TextSize {
 }
 
 impl Expr {
+    /// The text that is copied to evaluate it over a source's columns.
+    pub(crate) fn copied_text(&self) -> TextSize {
+        let mut copied = TextSize::default();
+        self.text_size(&|_| TextSize::OF_INPUT, &mut copied);
+        copied
+    }
+
     /// The size of the value as text, given that of each input column. What is copied on the way,
     /// which the operands may only have pointed to, is added to `copied`.
     pub(crate) fn text_size(

@@ -107,7 +107,14 @@ impl Context {
     /// A context for a query of few rows, whose futures the caller polls.
     pub fn inline(budget: usize, disk: Arc<Disk>) -> Arc<Self> {
         let sizes = Sizes { page_bytes: 8 << 10, ..Sizes::new(budget, 1) };
-        Arc::new(Self { sizes, progress: Arc::default(), meter: None, morsels: Arc::default(), disk, scheduled: None })
+        Arc::new(Self {
+            sizes,
+            progress: Arc::default(),
+            meter: None,
+            morsels: Arc::default(),
+            disk,
+            scheduled: None,
+        })
     }
 
     /// A copy with a meter of its own.

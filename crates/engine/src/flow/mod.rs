@@ -7,10 +7,10 @@
 mod context;
 mod metered;
 mod morsel;
-mod streaming;
 mod once;
 mod screen;
 mod stage;
+mod streaming;
 
 use std::sync::Arc;
 
@@ -20,10 +20,10 @@ use spillway_page::{Batch, Result};
 pub use context::{Context, Executor, Progress, Sizes, Work};
 pub use metered::metered;
 pub use morsel::{Morsel, Numbering};
-pub use streaming::{Streaming, stream};
 pub use once::once;
 pub use screen::{Screen, Stop, decode_screened};
 pub use stage::{PerLane, Producer, Stage};
+pub use streaming::{Streaming, stream};
 
 #[async_trait]
 pub trait Source: Send {

@@ -201,7 +201,11 @@ impl Looping {
     }
 
     /// The slice's rows whose marks `is_wanted` accepts, and their values.
-    fn decode(&self, slice: &Slice, is_wanted: impl Fn(bool) -> bool) -> Result<(Buffer<u32>, Batch)> {
+    fn decode(
+        &self,
+        slice: &Slice,
+        is_wanted: impl Fn(bool) -> bool,
+    ) -> Result<(Buffer<u32>, Batch)> {
         let mut rows = Buffer::collect(slice.rows.start as u32..slice.rows.end as u32)?;
         let marks = slice.marks.lock();
         rows.retain(|row| is_wanted(marks[row as usize] == 1));
@@ -219,7 +223,8 @@ impl Looping {
         for start in (0..pairs).step_by(batch_rows) {
             let end = pairs.min(start + batch_rows);
             let (outer_rows, inner_rows) = product(start..end, inner.rows)?;
-            let matching = self.roles.matching((inner, &inner_rows), (&outer, &outer_rows), morsel)?;
+            let matching =
+                self.roles.matching((inner, &inner_rows), (&outer, &outer_rows), morsel)?;
             for &at in matching.iter() {
                 outer_matches.push(outer_rows[at as usize])?;
                 inner_matches.push(inner_rows[at as usize])?;

@@ -9,7 +9,7 @@ use spillway_page::record::{KeyPart, Layout};
 use spillway_page::{Batch, Buffer, Column, Result};
 
 use super::{Join, JoinKind, JoinSide};
-use crate::expr::Expr;
+use crate::expr::{Expr, TextSize};
 use crate::{Morsel, Sink};
 
 /// Which rows of a side appear once in the result, without a partner.
@@ -45,6 +45,7 @@ struct Condition {
     /// Over just `columns`, which count through the left side and then the right.
     test: Expr,
     columns: Vec<usize>,
+    copied: TextSize,
 }
 
 /// Some rows of a side's kept columns.
@@ -62,7 +63,9 @@ impl Join {
             JoinKind::Semi => Some(Lone::Matched),
             kind => unmatched(kind.keeps_unmatched_left()),
         };
-        let narrowed = |mut test: Expr| Arc::new(Condition { columns: test.narrow(), test });
+        let narrowed = |mut test: Expr| {
+            Arc::new(Condition { columns: test.narrow(), copied: test.copied_text(), test })
+        };
         Roles {
             probe: role(&self.left, left_lone, true),
             build: role(&self.right, unmatched(self.kind.keeps_unmatched_right()), false),
@@ -95,7 +98,7 @@ impl Roles {
     /// Which of some pairs meet the condition.
     pub fn matching(&self, build: Picked, probe: Picked, morsel: &Morsel) -> Result<Buffer<u32>> {
         let rows = build.1.len();
-        let Some(Condition { test, columns }) = self.condition.as_deref() else {
+        let Some(Condition { test, columns, copied }) = self.condition.as_deref() else {
             return Buffer::collect(0..rows as u32);
         };
         let (left, right) = if self.build.is_left { (build, probe) } else { (probe, build) };
@@ -104,9 +107,8 @@ impl Roles {
             Some(at) => right.0.columns[at].take(right.1),
         };
         let pairs = Batch { rows, columns: columns.iter().map(column).collect::<Result<_>>()? };
-        let max_bytes = (4 * morsel.stage.sizes.batch_bytes).checked_div(test.text_copies());
         let (mut matching, mut start) = (Buffer::with_capacity(rows)?, 0);
-        for piece in pairs.pieces(usize::MAX, max_bytes.unwrap_or(usize::MAX)) {
+        for piece in copied.pieces(pairs, usize::MAX, morsel.stage.sizes) {
             let piece = piece?;
             let mut passing = test.rows_where_true(&piece)?;
             passing.iter_mut().for_each(|row| *row += start);

@@ -46,7 +46,8 @@ impl Tape {
     }
 
     async fn fill(stage: &Arc<Stage>, input: Box<dyn Source>, spool: Spool) -> Result<Self> {
-        let recorder = Arc::new(Recorder { layout: spool.layout.clone(), spool: Mutex::new(spool) });
+        let recorder =
+            Arc::new(Recorder { layout: spool.layout.clone(), spool: Mutex::new(spool) });
         input.run(stage, recorder.clone()).await?;
         recorder.spool.lock().take_tape()
     }

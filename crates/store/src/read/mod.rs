@@ -19,8 +19,8 @@ use crate::store::Snapshot;
 use crate::table::{Table, TableId};
 pub use order::{Order, OrderedPath};
 pub use path::Path;
-pub use seek::Lookup;
 pub use restriction::{Interval, Restriction, any_of};
+pub use seek::Lookup;
 
 /// A table in a snapshot, and what is known of the rows that a query wants from it. Sources give
 /// all those rows, and may give others.

@@ -155,13 +155,8 @@ impl View {
                 key.into_iter().map(KeyPart::ascending).collect(),
                 kept,
             );
-            sort(
-                context,
-                drive(Scan::new(context, self, path, shape.all_columns())),
-                layout,
-                None,
-            )
-            .await?
+            sort(context, drive(Scan::new(context, self, path, shape.all_columns())), layout, None)
+                .await?
         };
         Ok(if covered.is_some() {
             source

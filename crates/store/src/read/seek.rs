@@ -29,7 +29,10 @@ impl Table {
             layer,
             columns: tree.key().take_while(|column| columns.contains(column)).collect(),
         });
-        lookups.rev().max_by_key(|lookup| lookup.columns.len()).filter(|best| !best.columns.is_empty())
+        lookups
+            .rev()
+            .max_by_key(|lookup| lookup.columns.len())
+            .filter(|best| !best.columns.is_empty())
     }
 }
 
@@ -44,7 +47,8 @@ impl View {
         wanted: Vec<usize>,
     ) -> Result<(Box<dyn Source>, Path)> {
         let path = Path::scattered(lookup.layer, count);
-        let types = lookup.columns.iter().map(|&column| self.table.definition.field(column).ty).collect();
+        let types =
+            lookup.columns.iter().map(|&column| self.table.definition.field(column).ty).collect();
         let seeking = |scan| stream(keys, Seeking { scan, types });
         Ok((self.read(context, path.clone(), wanted, false, seeking).await?, path))
     }

@@ -37,7 +37,11 @@ impl Unfolded<'_> {
 }
 
 impl Binder<'_> {
-    pub(super) fn aggregate(&mut self, keys: &[Named], columns: &[(Named, Term<Named>)]) -> Result<()> {
+    pub(super) fn aggregate(
+        &mut self,
+        keys: &[Named],
+        columns: &[(Named, Term<Named>)],
+    ) -> Result<()> {
         let parts = || columns.iter().flat_map(|(_, term)| term.parts());
         let needs_order = |part: &Term<Named>| {
             matches!(part, Term::Aggregate(Aggregate::Folded(Function::First | Function::Last), _))
@@ -45,12 +49,21 @@ impl Binder<'_> {
         let position = parts().any(needs_order).then(|| self.number());
         let key_ids = self.key_columns(keys);
         let mut unfolded = self.unfolded(parts())?;
-        let folded = parts().filter(|part| matches!(part, Term::Aggregate(Aggregate::Folded(_), _)));
-        let carried = folded.flat_map(Term::columns).chain(keys).map(|column| column.id).chain(position).collect();
+        let folded =
+            parts().filter(|part| matches!(part, Term::Aggregate(Aggregate::Folded(_), _)));
+        let carried = folded
+            .flat_map(Term::columns)
+            .chain(keys)
+            .map(|column| column.id)
+            .chain(position)
+            .collect();
         self.annotate(&key_ids, &mut unfolded, carried);
 
         // The values that are counted by hashing are first one more key, and then counted as a fold.
-        let counted = unfolded.iter().find(|unfolded| unfolded.result.is_none()).map(|unfolded| unfolded.operand);
+        let counted = unfolded
+            .iter()
+            .find(|unfolded| unfolded.result.is_none())
+            .map(|unfolded| unfolded.operand);
         let first_keys: Vec<_> = key_ids.iter().copied().chain(counted).collect();
         let mut folds = Folds::new(first_keys.len(), !keys.is_empty());
         let column = |id| self.scope.column_at(self.scope.position(id), "");
@@ -60,7 +73,11 @@ impl Binder<'_> {
             value => folds.fold(Fold::Max, value),
         };
         let key_values: Vec<_> = keys.iter().enumerate().map(key).collect();
-        let mut outputs: Vec<_> = keys.iter().zip(&key_values).map(|(key, value)| (key.id, None, value.clone())).collect();
+        let mut outputs: Vec<_> = keys
+            .iter()
+            .zip(&key_values)
+            .map(|(key, value)| (key.id, None, value.clone()))
+            .collect();
         for (output, term) in columns {
             let value = bind_with(term, &mut |leaf| match leaf {
                 Term::Aggregate(Aggregate::Folded(function), operands) => {
@@ -68,19 +85,27 @@ impl Binder<'_> {
                     let position = || column(position.expect("the rows have been numbered"));
                     folds.apply(*function, operands.collect::<Result<_>>()?, position)
                 }
-                Term::Column(column) => {
-                    keys.iter().position(|key| key.id == column.id).map(|at| key_values[at].clone()).ok_or_else(|| {
+                Term::Column(column) => keys
+                    .iter()
+                    .position(|key| key.id == column.id)
+                    .map(|at| key_values[at].clone())
+                    .ok_or_else(|| {
                         let name = &column.name;
-                        error!(Type, "column {name:?} is not a key, so it needs an aggregate such as max()")
-                    })
-                }
+                        error!(
+                            Type,
+                            "column {name:?} is not a key, so it needs an aggregate such as max()"
+                        )
+                    }),
                 _ => {
                     let own = unfolded.iter().find(|own| std::ptr::eq(own.term, leaf));
                     let own = own.expect("every other aggregate is unfolded");
-                    own.value(match own.result {
-                        Some(result) => folds.fold(Fold::Max, column(result)),
-                        None => Expr::column(keys.len(), "", Type::Int, true),
-                    }, keys.is_empty())
+                    own.value(
+                        match own.result {
+                            Some(result) => folds.fold(Fold::Max, column(result)),
+                            None => Expr::column(keys.len(), "", Type::Int, true),
+                        },
+                        keys.is_empty(),
+                    )
                 }
             })?;
             outputs.push((output.id, Some(output.name.clone()), value));
@@ -89,9 +114,13 @@ impl Binder<'_> {
         let kinds: Vec<_> = folds.iter().map(|(fold, _)| *fold).collect();
         self.fold(&first_keys, folds);
         if counted.is_some() {
-            let is_null = Expr::call(Operation::IsNull, vec![self.scope.column_at(keys.len(), "")])?;
+            let is_null =
+                Expr::call(Operation::IsNull, vec![self.scope.column_at(keys.len(), "")])?;
             let ones = Expr::call(Operation::Not, vec![is_null])?.cast(Type::Int)?;
-            let partial = kinds.into_iter().zip(first_keys.len()..).map(|(fold, at)| (fold, self.scope.column_at(at, "")));
+            let partial = kinds
+                .into_iter()
+                .zip(first_keys.len()..)
+                .map(|(fold, at)| (fold, self.scope.column_at(at, "")));
             self.fold(&key_ids, std::iter::once((Fold::Sum, ones)).chain(partial).collect());
         }
         self.project(outputs);
@@ -99,7 +128,10 @@ impl Binder<'_> {
     }
 
     /// Adds a column for the operand of each aggregate among `parts` that cannot be folded.
-    fn unfolded<'t>(&mut self, parts: impl Iterator<Item = &'t Term<Named>>) -> Result<Vec<Unfolded<'t>>> {
+    fn unfolded<'t>(
+        &mut self,
+        parts: impl Iterator<Item = &'t Term<Named>>,
+    ) -> Result<Vec<Unfolded<'t>>> {
         let (mut found, mut operands) = (Vec::new(), Vec::new());
         for term in parts {
             let Term::Aggregate(aggregate, arguments) = term else { continue };
@@ -107,7 +139,9 @@ impl Binder<'_> {
             let (whole, operand) = match aggregate {
                 Aggregate::Folded(_) => continue,
                 Aggregate::CountDistinct => (Whole::CountDistinct, bound()?.key_form()),
-                Aggregate::Quantile => (Whole::Quantile(share(arguments.get(1))?), as_float(bound()?)?),
+                Aggregate::Quantile => {
+                    (Whole::Quantile(share(arguments.get(1))?), as_float(bound()?)?)
+                }
                 Aggregate::List => {
                     let operand = bound()?;
                     (Whole::List(Type::list(operand.ty, operand.nullable)), operand)
@@ -117,13 +151,22 @@ impl Binder<'_> {
             operands.push(operand);
         }
         let pairs = found.into_iter().zip(self.columns_for(operands));
-        Ok(pairs.map(|((term, whole, has_nulls), operand)| Unfolded { term, whole, operand, result: None, has_nulls }).collect())
+        Ok(pairs
+            .map(|((term, whole, has_nulls), operand)| Unfolded {
+                term,
+                whole,
+                operand,
+                result: None,
+                has_nulls,
+            })
+            .collect())
     }
 
     /// Sorts the rows once for all the lists, and once for each other operand, and works out the
     /// results. The distinct values of one operand that needs no sort otherwise are left to hashing.
     fn annotate(&mut self, keys: &[Id], unfolded: &mut [Unfolded], mut carried: Ids) {
-        let order_of = |own: &Unfolded| (!matches!(own.whole, Whole::List(_))).then_some(own.operand);
+        let order_of =
+            |own: &Unfolded| (!matches!(own.whole, Whole::List(_))).then_some(own.operand);
         let only_counts = |order| {
             unfolded.iter().all(|own| order_of(own) != order || own.whole == Whole::CountDistinct)
         };
@@ -131,12 +174,14 @@ impl Binder<'_> {
         let mut orders: Vec<_> = unfolded.iter().map(order_of).collect();
         orders.sort_unstable();
         orders.dedup();
-        let hashed = orders.iter().position(|&order| only_counts(order)).and_then(|at| orders.remove(at));
+        let hashed =
+            orders.iter().position(|&order| only_counts(order)).and_then(|at| orders.remove(at));
         carried.extend(keys.iter().copied().chain(hashed));
         for (done, &order) in orders.iter().enumerate() {
             let pending = unfolded.iter().filter(|own| orders[done..].contains(&order_of(own)));
             let needed = carried.iter().copied().chain(pending.map(|own| own.operand)).collect();
-            let key = keys.iter().chain(&order).map(|&id| KeyPart::ascending(self.scope.position(id)));
+            let key =
+                keys.iter().chain(&order).map(|&id| KeyPart::ascending(self.scope.position(id)));
             self.inner_sort(key.collect(), &needed);
             for own in unfolded.iter_mut().filter(|own| order_of(own) == order) {
                 let operand = (own.whole, self.scope.position(own.operand));
@@ -149,7 +194,9 @@ impl Binder<'_> {
 
     fn inner_sort(&mut self, key: Vec<KeyPart>, needed: &Ids) {
         self.sort(key, needed, None);
-        if self.explains && let Some((_, label)) = self.physical.actions.last_mut() {
+        if self.explains
+            && let Some((_, label)) = self.physical.actions.last_mut()
+        {
             *label = Some(Label::plain("sort"));
         }
     }
@@ -180,23 +227,37 @@ impl Binder<'_> {
         let keys = self.key_columns(keys);
         // A key gives its column back, unless that has zeros of two signs.
         let is_key = |slot: &Slot| keys.contains(&slot.id) && !slot.ty.is_float();
-        let others: Vec<_> = self.scope.slots().filter(|slot| needed.contains(&slot.id) && !is_key(slot)).collect();
+        let others: Vec<_> =
+            self.scope.slots().filter(|slot| needed.contains(&slot.id) && !is_key(slot)).collect();
         if others.is_empty() {
             return self.fold(&keys, Vec::new());
         }
-        let ids: Vec<_> = std::iter::once(self.number()).chain(others.iter().map(|slot| slot.id)).collect();
+        let ids: Vec<_> =
+            std::iter::once(self.number()).chain(others.iter().map(|slot| slot.id)).collect();
         let parts = self.scope.positions(&ids).into_iter().map(|at| self.scope.column_at(at, ""));
-        self.fold(&keys, vec![(if keeps_last { Fold::Max } else { Fold::Min }, Expr::tuple(parts.collect()))]);
+        self.fold(
+            &keys,
+            vec![(if keeps_last { Fold::Max } else { Fold::Min }, Expr::tuple(parts.collect()))],
+        );
         let row = self.scope.column_at(keys.len(), "");
-        let mut outputs: Vec<Output> = self.passing((0..keys.len()).filter(|&at| is_key(&self.scope.slot(at))));
-        outputs.extend(others.iter().zip(1..).map(|(slot, at)| (slot.id, None, row.clone().part(at))));
+        let mut outputs: Vec<Output> =
+            self.passing((0..keys.len()).filter(|&at| is_key(&self.scope.slot(at))));
+        outputs
+            .extend(others.iter().zip(1..).map(|(slot, at)| (slot.id, None, row.clone().part(at))));
         self.project(outputs);
     }
 
-    pub(super) fn top(&mut self, keys: &[Named], order: &[SortKey<Named>], count: usize, needed: &Ids) {
+    pub(super) fn top(
+        &mut self,
+        keys: &[Named],
+        order: &[SortKey<Named>],
+        count: usize,
+        needed: &Ids,
+    ) {
         let (ids, order) = (self.key_columns(keys), self.sort_key(order));
         let keys = self.scope.positions(&ids);
-        let key = keys.iter().copied().map(KeyPart::ascending).chain(order.iter().copied()).collect();
+        let key =
+            keys.iter().copied().map(KeyPart::ascending).chain(order.iter().copied()).collect();
         self.act(Action::Shortlist { types: self.scope.types(), keys, order, count });
         self.inner_sort(key, &needed.iter().chain(&ids).copied().collect());
         self.act(Action::FirstOfEach { keys: self.scope.positions(&ids), count });
@@ -208,7 +269,9 @@ fn share(argument: Option<&Term<Named>>) -> Result<f64> {
         Some(Term::Literal(Literal::Number(text))) => text.parse().ok(),
         _ => None,
     };
-    share.filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| error!(Range, "quantile takes a number from 0 to 1"))
+    share
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or_else(|| error!(Range, "quantile takes a number from 0 to 1"))
 }
 
 fn as_float(value: Expr) -> Result<Expr> {

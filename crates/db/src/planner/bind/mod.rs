@@ -123,7 +123,9 @@ impl<'a> Binder<'a> {
             Operator::Distinct { keys, keeps_last } => self.distinct(keys, *keeps_last, needed),
             Operator::Top { keys, order, count } => self.top(keys, order, *count, needed),
             Operator::Explode { list, element } => self.explode(list, element, needed)?,
-            Operator::Script { script, inputs, outputs } => self.script(script, inputs, outputs, needed),
+            Operator::Script { script, inputs, outputs } => {
+                self.script(script, inputs, outputs, needed)
+            }
         }
         Ok(())
     }
@@ -161,7 +163,9 @@ impl<'a> Binder<'a> {
     fn columns_for(&mut self, values: Vec<Expr>) -> Vec<Id> {
         let mut outputs = self.passing(0..self.scope.len());
         let id_of = |value: Expr| {
-            let known = value.as_column().or_else(|| outputs.iter().position(|(.., known)| *known == value));
+            let known = value
+                .as_column()
+                .or_else(|| outputs.iter().position(|(.., known)| *known == value));
             known.map(|at| outputs[at].0).unwrap_or_else(|| {
                 outputs.push((self.hidden_id(), None, value));
                 self.last_hidden
@@ -195,7 +199,8 @@ impl<'a> Binder<'a> {
         let Type::List { .. } = lists.ty else {
             return Err(error!(Type, "explode needs a list, not {lists}"));
         };
-        let (Field { ty, nullable, .. }, kept) = (&lists.ty.parts()[0], self.scope.positions_of(needed));
+        let (Field { ty, nullable, .. }, kept) =
+            (&lists.ty.parts()[0], self.scope.positions_of(needed));
         let list = (self.scope.position(list.id), lists.ty);
         let elements = Slot { id: element.id, ty: *ty, nullable: *nullable };
         self.scope = self.scope.narrowed(kept.clone()).chain([elements]).collect();
@@ -204,12 +209,19 @@ impl<'a> Binder<'a> {
     }
 
     fn script(&mut self, script: &Script, inputs: &[Named], outputs: &[Named], needed: &Ids) {
-        let values: Vec<_> = inputs.iter().map(|input| (input.id, None, self.scope.column(input))).collect();
-        let fields = inputs.iter().zip(&values).map(|(input, (.., value))| field(input, value)).collect();
+        let values: Vec<_> =
+            inputs.iter().map(|input| (input.id, None, self.scope.column(input))).collect();
+        let fields =
+            inputs.iter().zip(&values).map(|(input, (.., value))| field(input, value)).collect();
         self.project(values);
-        let wanted: Vec<_> = (0..outputs.len()).filter(|&at| needed.contains(&outputs[at].id)).collect();
+        let wanted: Vec<_> =
+            (0..outputs.len()).filter(|&at| needed.contains(&outputs[at].id)).collect();
         if let Some(given) = &script.columns {
-            let slot = |&at: &usize| Slot { id: outputs[at].id, ty: given[at].ty, nullable: given[at].nullable };
+            let slot = |&at: &usize| Slot {
+                id: outputs[at].id,
+                ty: given[at].ty,
+                nullable: given[at].nullable,
+            };
             self.scope = wanted.iter().map(slot).collect();
         }
         self.act(Action::Script { script: script.clone(), fields, wanted });

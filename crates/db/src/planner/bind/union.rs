@@ -17,11 +17,15 @@ impl Binder<'_> {
         let step = if union.order.is_empty() { "concat" } else { "merge" };
         let (mut outputs, mut slots) = (vec![Vec::new(); inputs.len()], Vec::new());
         for (output, columns) in &union.columns {
-            let values = inputs.iter().zip(columns).map(|(input, column)| input.scope.column(column));
+            let values =
+                inputs.iter().zip(columns).map(|(input, column)| input.scope.column(column));
             let values = unified(step, values.collect())?;
             let nullable = values.iter().any(|value| value.nullable);
             slots.push(Slot { nullable, ..Slot::of(output.id, &values[0]) });
-            outputs.iter_mut().zip(values).for_each(|(own, value)| own.push((output.id, None, value)));
+            outputs
+                .iter_mut()
+                .zip(values)
+                .for_each(|(own, value)| own.push((output.id, None, value)));
         }
         let mut key = Vec::new();
         for (input, outputs) in inputs.iter_mut().zip(outputs) {

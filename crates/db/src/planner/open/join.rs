@@ -22,13 +22,21 @@ impl Opener {
     pub(super) async fn join(&self, mut left: Rows, action: JoinAction) -> Result<Rows> {
         let JoinAction { join, right, using, block_pages, lookup } = action;
         // A join that keeps every right row has to read them all.
-        let lookup = lookup.filter(|_| !join.kind.keeps_unmatched_right() && match using {
-            Some(using) => using == Algorithm::Index,
-            None => self.is_worth_looking_up(&left, &right),
+        let lookup = lookup.filter(|_| {
+            !join.kind.keeps_unmatched_right()
+                && match using {
+                    Some(using) => using == Algorithm::Index,
+                    None => self.is_worth_looking_up(&left, &right),
+                }
         });
         let mut right = match &lookup {
             Some(lookup) => {
-                let tape = Tape::record(&self.context, left.source, Layout::keyless(join.left.types.clone())).await?;
+                let tape = Tape::record(
+                    &self.context,
+                    left.source,
+                    Layout::keyless(join.left.types.clone()),
+                )
+                .await?;
                 left.source = tape.play();
                 let keys = self.keys_to_seek(&tape, &join.left, &right, lookup).await?;
                 self.seek(right, &lookup.0, (keys, tape.rows() as u64)).await?
@@ -39,7 +47,11 @@ impl Opener {
             Some(using) => using,
             None if lookup.is_some() => Algorithm::Index,
             None if join.left.key.is_empty() => Algorithm::BlockNestedLoop,
-            None if self.suits_merging(&left, &join.left) && self.suits_merging(&right, &join.right) => Algorithm::SortMerge,
+            None if self.suits_merging(&left, &join.left)
+                && self.suits_merging(&right, &join.right) =>
+            {
+                Algorithm::SortMerge
+            }
             None => Algorithm::Hash,
         };
         let mut order = Vec::new();
@@ -57,7 +69,8 @@ impl Opener {
         };
         let shown = left.shown.drain(..).chain(right.shown.drain(..)).collect();
         let input = |rows: Rows, side| Input { bytes: bytes(&rows, side), rows: rows.source };
-        let (context, inputs) = (&self.context, [input(left, &join.left), input(right, &join.right)]);
+        let (context, inputs) =
+            (&self.context, [input(left, &join.left), input(right, &join.right)]);
         let block = match algorithm {
             Algorithm::NestedLoop => Block::Row,
             Algorithm::PageNestedLoop => Block::Pages(1),
@@ -84,8 +97,11 @@ impl Opener {
         right: &Physical,
         (lookup, keys): &(Lookup, Vec<usize>),
     ) -> Result<Box<dyn Source>> {
-        let Opened::Table(input) = &self.inputs[right.source] else { unreachable!("only a table has a lookup") };
-        let types: Vec<Type> = lookup.columns.iter().map(|&column| input.table.definition.field(column).ty).collect();
+        let Opened::Table(input) = &self.inputs[right.source] else {
+            unreachable!("only a table has a lookup")
+        };
+        let types: Vec<Type> =
+            lookup.columns.iter().map(|&column| input.table.definition.field(column).ty).collect();
         let stored = keys.iter().zip(&types).map(|(&key, &ty)| {
             let column = side.key[key];
             Ok((None, Expr::column(column, "", side.types[column], true).into_key_of(ty)?))
@@ -107,10 +123,15 @@ impl Opener {
     }
 
     async fn sort_side(&self, rows: Rows, side: &JoinSide) -> Result<Rows> {
-        let layout = Layout::new(side.types.clone(), ascending(&side.key), (0..side.types.len()).collect());
+        let layout =
+            Layout::new(side.types.clone(), ascending(&side.key), (0..side.types.len()).collect());
         let operator = self.operator();
         let sorted = operator.opener.sort(rows, layout, None).await?;
-        Ok(if self.purpose == Purpose::Run { sorted } else { operator.show(sorted, Label::plain("sort")) })
+        Ok(if self.purpose == Purpose::Run {
+            sorted
+        } else {
+            operator.show(sorted, Label::plain("sort"))
+        })
     }
 }
 

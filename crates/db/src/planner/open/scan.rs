@@ -27,19 +27,39 @@ impl Opener {
             }
             Input::Rows(source) => {
                 let inlet = self.exchange.inlet(source.inlet);
-                (Rows::new(frame_source(inlet, source.columns.clone(), wanted.clone()), source.length), "rows", "objects")
+                (
+                    Rows::new(
+                        frame_source(inlet, source.columns.clone(), wanted.clone()),
+                        source.length,
+                    ),
+                    "rows",
+                    "objects",
+                )
             }
             Input::Temp(temp, fields) => {
-                let picked = wanted.iter().map(|&at| (None, Expr::column(at, "", fields[at].ty, true)));
-                let rows = Rows::new(project(temp.tape.play(), picked.collect()), Some(temp.tape.rows() as u64));
-                (Rows { order: Rows::order_among(&temp.order, wanted), ..rows }, "temp", "materialized rows")
+                let picked =
+                    wanted.iter().map(|&at| (None, Expr::column(at, "", fields[at].ty, true)));
+                let rows = Rows::new(
+                    project(temp.tape.play(), picked.collect()),
+                    Some(temp.tape.rows() as u64),
+                );
+                (
+                    Rows { order: Rows::order_among(&temp.order, wanted), ..rows },
+                    "temp",
+                    "materialized rows",
+                )
             }
         };
         rows.algorithm = Some(algorithm);
         Ok(self.scanned(operator, rows, plan, || name.to_owned()))
     }
 
-    async fn scan_table(&self, operator: Operator, input: &TableInput, plan: &mut Physical) -> Result<Rows> {
+    async fn scan_table(
+        &self,
+        operator: Operator,
+        input: &TableInput,
+        plan: &mut Physical,
+    ) -> Result<Rows> {
         let filters = plan.actions.iter().map_while(|(action, _)| match action {
             Action::Filter(condition) => Some(condition.clone()),
             _ => None,
@@ -47,9 +67,13 @@ impl Opener {
         let (context, wanted) = (&operator.opener.context, input.stored(&plan.wanted));
         let demand = std::mem::take(&mut plan.demand);
         let needs_order = demand.needs_order;
-        let (view, path, is_presorted) = demand.choose(&self.context, input, &wanted, filters.collect()).await?;
+        let (view, path, is_presorted) =
+            demand.choose(&self.context, input, &wanted, filters.collect()).await?;
         let key = input.table.definition.spec.key.iter().copied().map(KeyPart::ascending);
-        let order = Rows::order_among(&key.filter(|_| needs_order && !is_presorted).collect::<Vec<_>>(), &wanted);
+        let order = Rows::order_among(
+            &key.filter(|_| needs_order && !is_presorted).collect::<Vec<_>>(),
+            &wanted,
+        );
         let source = match self.purpose {
             Purpose::Explain => once(None),
             _ => view.open(context, path.clone(), wanted, needs_order).await?,
@@ -65,31 +89,50 @@ impl Opener {
         lookup: &Lookup,
         keys: (Box<dyn Source>, u64),
     ) -> Result<Rows> {
-        let Input::Table(input) = &self.inputs[plan.source] else { unreachable!("only a table has a lookup") };
+        let Input::Table(input) = &self.inputs[plan.source] else {
+            unreachable!("only a table has a lookup")
+        };
         let (operator, count) = (self.operator(), keys.1);
         let view = std::mem::take(&mut plan.demand).into_view(&self.context, input)?;
-        let (source, path) = view.seek(&operator.opener.context, lookup, keys, input.stored(&plan.wanted)).await?;
-        let rows = self.scanned_table(operator, Rows::new(source, Some(count)), &plan, (input, &path));
-        self.apply_all(rows, plan.actions).await
+        let (source, path) =
+            view.seek(&operator.opener.context, lookup, keys, input.stored(&plan.wanted)).await?;
+        let rows =
+            self.scanned_table(operator, Rows::new(source, Some(count)), &plan, (input, &path));
+        self.clone().apply_all(rows, plan.actions).await
     }
 
-    fn scanned_table(&self, operator: Operator, mut rows: Rows, plan: &Physical, (input, path): (&TableInput, &Path)) -> Rows {
+    fn scanned_table(
+        &self,
+        operator: Operator,
+        mut rows: Rows,
+        plan: &Physical,
+        (input, path): (&TableInput, &Path),
+    ) -> Rows {
         let (name, index) = (&input.table.definition.spec.name, path.index(&input.table));
         rows.algorithm = Some(match index {
             Some(_) => "index",
             None if path.is_whole(&input.table) => "table",
             None => "key",
         });
-        self.scanned(operator, rows, plan, || index.map_or_else(|| name.clone(), |index| format!("{name} by {index}")))
+        self.scanned(operator, rows, plan, || {
+            index.map_or_else(|| name.clone(), |index| format!("{name} by {index}"))
+        })
     }
 
-    fn scanned(&self, operator: Operator, mut rows: Rows, plan: &Physical, name: impl FnOnce() -> String) -> Rows {
+    fn scanned(
+        &self,
+        operator: Operator,
+        mut rows: Rows,
+        plan: &Physical,
+        name: impl FnOnce() -> String,
+    ) -> Rows {
         if self.purpose == Purpose::Run {
             return rows;
         }
         rows.source = self.unless_explaining(|| rows.source);
         let fields = self.inputs[plan.source].fields();
-        let detail = format!("{} [{}]", name(), listed(plan.wanted.iter().map(|&at| &fields[at].name)));
+        let detail =
+            format!("{} [{}]", name(), listed(plan.wanted.iter().map(|&at| &fields[at].name)));
         operator.show(rows, Label { operator: "scan", detail })
     }
 }

@@ -12,7 +12,12 @@ use crate::planner::logical::{self, Id, Named, Operator, Pipeline};
 use crate::planner::names::Names;
 
 impl Resolver<'_> {
-    pub(super) fn join(&mut self, pipeline: &mut Pipeline, left_names: Names, join: &Join) -> Result<Names> {
+    pub(super) fn join(
+        &mut self,
+        pipeline: &mut Pipeline,
+        left_names: Names,
+        join: &Join,
+    ) -> Result<Names> {
         let first_right_id = self.next_id;
         let (right, right_names) = self.plan(&join.right)?;
         let on = join
@@ -22,7 +27,9 @@ impl Resolver<'_> {
         let on: Vec<_> = on.collect::<Result<_>>()?;
         let shared: Vec<_> =
             on.iter().filter(|(left, right)| left.name == right.name).cloned().collect();
-        let equal = |(left, right)| Term::Call(Operation::Eq, vec![Term::Column(left), Term::Column(right)]);
+        let equal = |(left, right)| {
+            Term::Call(Operation::Eq, vec![Term::Column(left), Term::Column(right)])
+        };
         let mut conditions: Vec<_> = on.into_iter().map(equal).collect();
         let column = |name: &String| match name.split_at_checked(2) {
             Some(("r.", name)) => right_names.get(name),
@@ -40,7 +47,8 @@ impl Resolver<'_> {
         if let Some(using) = join.using.filter(|using| using.needs_keys() && on.is_empty()) {
             return Err(error!(
                 Type,
-                "a join using {:?} needs an equality between its sides, such as l.a.eq(r.b)", using.name()
+                "a join using {:?} needs an equality between its sides, such as l.a.eq(r.b)",
+                using.name()
             ));
         }
         pipeline.add(Operator::Join(Box::new(logical::Join {
@@ -108,10 +116,16 @@ fn take_keys(conditions: &mut Vec<Term<Named>>, right_ids: &Range<Id>) -> Vec<[T
         };
         // A key is computed for every row of its side, so the conditions before it must guard it.
         let guarded = |key: &Term<Named>| {
-            let guards = conditions.iter().filter(|guard| key.can_fail() && side_of(guard) == side_of(key));
+            let guards =
+                conditions.iter().filter(|guard| key.can_fail() && side_of(guard) == side_of(key));
             Term::all(guards.cloned().collect()).map_or_else(
                 || key.clone(),
-                |guard| Term::Call(Operation::When, vec![guard, key.clone(), Term::Literal(Literal::Null)]),
+                |guard| {
+                    Term::Call(
+                        Operation::When,
+                        vec![guard, key.clone(), Term::Literal(Literal::Null)],
+                    )
+                },
             )
         };
         match pair {

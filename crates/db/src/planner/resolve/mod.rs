@@ -62,15 +62,21 @@ impl Resolver<'_> {
             Step::Rename(pairs) => return rename(names, pairs),
             Step::Omit(omitted) => return omit(names, omitted),
             Step::Join(join) => return self.join(pipeline, names, join),
-            Step::Concat(other) => return self.union(pipeline, names, std::slice::from_ref(other), &[]),
+            Step::Concat(other) => {
+                return self.union(pipeline, names, std::slice::from_ref(other), &[]);
+            }
             Step::Merge { others, order } => return self.union(pipeline, names, others, order),
             Step::Distinct { keys, keeps_last } => {
-                let keys = keys.as_ref().map_or_else(|| Ok(names.clone().into_columns()), |keys| names.get_all(keys))?;
+                let keys = keys
+                    .as_ref()
+                    .map_or_else(|| Ok(names.clone().into_columns()), |keys| names.get_all(keys))?;
                 pipeline.add(Operator::Distinct { keys, keeps_last: *keeps_last })
             }
-            &Step::Top { ref keys, ref order, count } => {
-                pipeline.add(Operator::Top { keys: names.get_all(keys)?, order: names.sort_keys(order)?, count })
-            }
+            &Step::Top { ref keys, ref order, count } => pipeline.add(Operator::Top {
+                keys: names.get_all(keys)?,
+                order: names.sort_keys(order)?,
+                count,
+            }),
             Step::Explode(name) => {
                 let (list, element) = (names.get(name)?, self.new_column(name));
                 names.set(element.clone());
@@ -136,17 +142,26 @@ impl Resolver<'_> {
         let own = names.into_columns();
         let extends = |union: &Union| {
             let outputs = union.columns.iter().map(|(output, _)| output.id);
-            order.is_empty() && union.order.is_empty() && outputs.eq(own.iter().map(|column| column.id))
+            order.is_empty()
+                && union.order.is_empty()
+                && outputs.eq(own.iter().map(|column| column.id))
         };
-        let last = pipeline.nodes.pop_if(|node| matches!(&node.operator, Operator::Union(union) if extends(union)));
+        let last = pipeline
+            .nodes
+            .pop_if(|node| matches!(&node.operator, Operator::Union(union) if extends(union)));
         let mut union = match last.map(|node| node.operator) {
             Some(Operator::Union(union)) => union,
             _ => {
-                let columns = own.iter().map(|column| (self.new_column(&column.name), vec![column.clone()]));
+                let columns =
+                    own.iter().map(|column| (self.new_column(&column.name), vec![column.clone()]));
                 Union { columns: columns.collect(), others: Vec::new(), order: Vec::new() }
             }
         };
-        let renamed = union.columns.iter().zip(&own).map(|((output, _), own)| Named { id: output.id, ..own.clone() });
+        let renamed = union
+            .columns
+            .iter()
+            .zip(&own)
+            .map(|((output, _), own)| Named { id: output.id, ..own.clone() });
         let outputs = Names::new(renamed)?;
         for other in others {
             let (other, names) = self.plan(other)?;
@@ -165,7 +180,11 @@ impl Resolver<'_> {
         let fields = script.columns.iter().flatten();
         let outputs: Vec<_> = fields.map(|field| self.new_column(&field.name)).collect();
         let after = if outputs.is_empty() { names.clone() } else { Names::new(outputs.clone())? };
-        pipeline.add(Operator::Script { script: script.clone(), inputs: names.into_columns(), outputs });
+        pipeline.add(Operator::Script {
+            script: script.clone(),
+            inputs: names.into_columns(),
+            outputs,
+        });
         Ok(after)
     }
 }

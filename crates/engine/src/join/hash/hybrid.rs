@@ -10,11 +10,11 @@ use spillway_page::record::Layout;
 use spillway_page::{Batch, Buffer, Result, Run};
 
 use super::probe::{Hit, Prober};
-use crate::join::roles::Roles;
 use super::spilled::{Pair, SpilledJoin};
 use super::table::Table;
 use crate::flow::PerLane;
 use crate::hash::{PartitionSink, Partitioner, Partitioning, combine_lanes};
+use crate::join::roles::Roles;
 use crate::{Context, Morsel, Producer, Sink, Source, Stage};
 
 /// Taken for a side whose size nothing tells. Partitions that turn out large are split again.

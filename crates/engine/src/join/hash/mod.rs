@@ -24,10 +24,10 @@ pub async fn hash_join(
     [left, right]: [Input; 2],
 ) -> Result<Box<dyn Source>> {
     // The two sides spell null differently, so a null key matches nothing.
-    let roles = join.roles(|column, is_left| {
-        Some(KeyPart { column, descending: false, nulls_first: is_left })
-    });
-    let left_is_smaller = left.bytes.is_some_and(|left| right.bytes.is_none_or(|right| left < right));
+    let roles = join
+        .roles(|column, is_left| Some(KeyPart { column, descending: false, nulls_first: is_left }));
+    let left_is_smaller =
+        left.bytes.is_some_and(|left| right.bytes.is_none_or(|right| left < right));
     let (roles, build, mut probe, probe_types) = if left_is_smaller {
         (roles.swapped(), left, right.rows, join.right.types)
     } else {

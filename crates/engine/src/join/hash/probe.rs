@@ -5,8 +5,8 @@ use spillway_page::record::{RecordsBuilder, RecordsView};
 use spillway_page::{Batch, Buffer, NO_ROW, Result};
 
 use super::table::{BLOCK, Table};
-use crate::join::roles::Roles;
 use crate::hash::Partitioning;
+use crate::join::roles::Roles;
 use crate::{Morsel, Sink};
 
 /// A probe row's match: the table, and the first record there with its key, or [`NO_ROW`].
@@ -193,9 +193,7 @@ impl Prober {
         let marks = std::mem::take(&mut self.marks.lock()[partition]);
         let batch_rows = self.roles.batch_rows(morsel);
         for (index, marks) in marks.chunks(batch_rows).enumerate() {
-            let rows = Buffer::indexes_where(marks.len(), |at| {
-                lone.includes(marks[at] == 1)
-            })?;
+            let rows = Buffer::indexes_where(marks.len(), |at| lone.includes(marks[at] == 1))?;
             let rows = rows.iter().map(|row| row + (index * batch_rows) as u32);
             let build = self.roles.build.layout.decode(&table.records, rows)?;
             self.roles.emit(Some(build), None, morsel, sink).await?;

@@ -9,9 +9,9 @@ use futures_lite::future::yield_now;
 use spillway_page::{Result, Run};
 
 use super::probe::Prober;
-use crate::join::roles::{Lone, Role, Roles};
 use super::table::Table;
 use crate::hash::{Partitioner, Partitioning};
+use crate::join::roles::{Lone, Role, Roles};
 use crate::{Morsel, Producer, Sink, Stage};
 
 pub struct Pair {

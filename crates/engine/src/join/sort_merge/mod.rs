@@ -29,8 +29,10 @@ pub async fn sort_merge_join(
         return merging(context, roles, left.rows, right.rows, false).await;
     };
     // No lane knows that a right row is lone. A second join finds those, and a merge places them.
-    let record = |rows, side: &JoinSide| Tape::record(context, rows, Layout::keyless(side.types.clone()));
-    let (left, right) = (record(left.rows, &join.left).await?, record(right.rows, &join.right).await?);
+    let record =
+        |rows, side: &JoinSide| Tape::record(context, rows, Layout::keyless(side.types.clone()));
+    let (left, right) =
+        (record(left.rows, &join.left).await?, record(right.rows, &join.right).await?);
     let kept = roles.probe.layout.kept_types().chain(roles.build.layout.kept_types());
     let mut types: Vec<_> = kept.collect();
     let width = types.len();
@@ -86,7 +88,8 @@ impl Merging {
         next: &dyn Sink,
     ) -> Result<()> {
         let (keys, sizes) = (self.keys.encode(batch)?, morsel.stage.sizes);
-        let key_columns = batch.pick(&self.keys.key().iter().map(|part| part.column).collect::<Vec<_>>());
+        let key_columns =
+            batch.pick(&self.keys.key().iter().map(|part| part.column).collect::<Vec<_>>());
         let probe = batch.pick(self.roles.probe.layout.kept());
         let needs_every_partner = self.roles.pairs || self.roles.has_condition();
         let batch_rows = self.roles.batch_rows(morsel);
@@ -134,7 +137,9 @@ impl Merging {
             build = Batch { rows: rows.len(), columns: columns.collect::<Result<_>>()? };
         }
         let extra = if self.gives_keys { keys.take(&rows)?.columns } else { Vec::new() };
-        self.roles.emit(Some(build), Some(probe.take(&rows)?), morsel, &Extending { extra, next }).await
+        self.roles
+            .emit(Some(build), Some(probe.take(&rows)?), morsel, &Extending { extra, next })
+            .await
     }
 }
 
@@ -190,7 +195,9 @@ impl Candidates {
         let mut give = |row, partner| given.push(row).and_then(|()| partners.push(partner));
         let unfinished = [NO_ROW, rows.len() as u32];
         for &[row, end] in std::mem::take(&mut self.ends).iter().chain([&unfinished]) {
-            while let [at, rest @ ..] = matching && *at < end {
+            while let [at, rest @ ..] = matching
+                && *at < end
+            {
                 let at = *at;
                 matching = rest;
                 self.is_matched = true;
