@@ -166,18 +166,20 @@ test.serial('sort-merge finds the unmatched rows of equal keys past the budget',
   const [left, right] = [runOf(db, 4, 1000), runOf(db, 24_000, 1000)];
   // The left rows 1 and 2 each match one right row in 10,000; the rest of the run matches nothing.
   const on = (l, r) =>
-    l.key.eq(r.key).and(r.n.mod(10_000).eq(l.n)).and(l.text.lt(r.text), l.n.lt(3));
+    l.key.eq(r.key).and(r.n.mod(10_000).between(l.n, l.n)).and(l.text.lt(r.text), l.n.lt(3));
   const joined = left.join(right, { on, kind: 'full', using: 'sort-merge', suffix: '2' });
   const rows = await joined.select('n', 'n2').toArray();
   t.deepEqual(
     rows.filter(({ n }) => n !== null).map(({ n, n2 }) => `${n} ${n2}`),
     ['0 null', '1 10001', '1 20001', '2 10002', '2 20002', '3 null', '4 null', '5 null'],
   );
-  const unmatched = rows.filter(({ n }) => n === null).map(({ n2 }) => n2);
+  const unmatched = rows.filter(({ n }) => n === null);
   const matched = [10_001, 20_001, 10_002, 20_002];
-  t.deepEqual(
+  const all = times(24_002, (n2) => ({ n: null, n2 }));
+  assertRows(
+    t,
     unmatched,
-    times(24_002, (n) => n).filter((n) => !matched.includes(n)),
+    all.filter(({ n2 }) => !matched.includes(n2)),
   );
   assertSpilled(t, db);
   assertReleased(t, db);

@@ -57,6 +57,8 @@ impl Span {
 
 impl Texts {
     pub fn new(spans: Buffer<Span>, data: Arc<Buffer<u8>>) -> Self {
+        // Texts are read past their end, and a buffer that has never grown has no padding.
+        let data = if data.footprint() == 0 { Arc::new(Buffer::on_heap(0)) } else { data };
         Self { spans: Arc::new(spans), data }
     }
 
@@ -179,10 +181,7 @@ impl Column {
         let values: Values = match ty {
             Type::Float32 | Type::Float => Buffer::filled(0f64, rows)?.into(),
             Type::Decimal { .. } => Buffer::filled(0i128, rows)?.into(),
-            _ if ty.is_text() => {
-                let data = Arc::new(Buffer::with_capacity(0)?);
-                Texts::new(Buffer::filled(Span::default(), rows)?, data).into()
-            }
+            _ if ty.is_text() => Texts::new(Buffer::filled(Span::default(), rows)?, Arc::default()).into(),
             _ => Buffer::filled(0i64, rows)?.into(),
         };
         Ok(Self::with_flags(values, Buffer::filled(1, rows)?))

@@ -120,7 +120,7 @@ proptest! {
     fn records_come_back_from_a_run(rows in rows(), key in key(), spill_at in 0..40usize) {
         in_a_step(|| {
             let records = layout(&key).encode(&batch_of(&rows)).unwrap();
-            let mut spiller = Spiller::new(Disk::new(std::env::temp_dir(), None), Arc::default());
+            let mut spiller = Spiller::new(Disk::new(std::env::temp_dir(), None), Arc::default(), None);
             // Pages this small leave some records too large for one.
             let mut writer = RunWriter::new(512);
             for row in 0..rows.len() {

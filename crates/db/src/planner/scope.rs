@@ -41,10 +41,6 @@ impl Scope {
         self.slots.len()
     }
 
-    pub fn has(&self, id: Id) -> bool {
-        self.positions.contains_key(&id)
-    }
-
     pub fn position(&self, id: Id) -> usize {
         self.positions[&id]
     }
