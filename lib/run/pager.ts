@@ -27,7 +27,8 @@ export class Pager {
     const fetch: Fetch = {
       settled: this.#moves.add(async () => {
         try {
-          fetch.page = new Page(await this.run.move(move), this.run.fields);
+          const frames = await this.run.move(move);
+          fetch.page = new Page(frames, this.run.fields);
         } catch (error) {
           fetch.failure = { error };
         }
