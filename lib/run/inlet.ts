@@ -4,6 +4,7 @@ import type { RowFormat } from '../frames/row-format.js';
 import { hasMethod } from '../options.js';
 import { nextTurn, Pace, timers } from './pacing.js';
 import type { Feeder, Supply } from './run.js';
+import type { Tap } from './tap.js';
 
 /** One pass over the user's rows. */
 export type Pass = {
@@ -11,8 +12,8 @@ export type Pass = {
   rows?: object;
   /** For rows that come in batches: replaces `iterator`, which has ended, if there is another. */
   renew?(): Promise<boolean>;
-  /** Whether the pass is waiting for the engine, rather than for the user's code. */
-  awaitsEngine?(): boolean;
+  /** Of a JavaScript step: where its rows come from. */
+  input?: Pick<Tap, 'isWaiting' | 'failure'>;
 } & (
   | { isAsync: false; iterator: Iterator<unknown> }
   | { isAsync: true; iterator: AsyncIterator<unknown> }
@@ -52,7 +53,7 @@ export class Inlet implements Feeder {
   }
 
   get isStarved(): boolean {
-    return this.#isAwaited && !this.#pass?.awaitsEngine?.();
+    return this.#isAwaited && !this.#pass?.input?.isWaiting;
   }
 
   /**
@@ -111,6 +112,8 @@ export class Inlet implements Feeder {
     if (this.#held && !this.#add(this.#held.row)) return;
     while (!this.#isStopped) {
       const step = pass.isAsync ? await this.#ask(pass.iterator) : pass.iterator.next();
+      // A transform may have caught it, and would then pass a part of its input off as the whole.
+      if (pass.input?.failure) throw pass.input.failure.error;
       if (step.done) {
         if (pass.renew && (await pass.renew())) continue;
         this.#isExhausted = true;

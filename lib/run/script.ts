@@ -106,7 +106,7 @@ function batchPass(tap: Tap, expand: (rows: object[]) => Iterator<unknown>): Pas
   const pass: Pass = {
     isAsync: false,
     iterator: expand([]),
-    awaitsEngine: () => tap.isWaiting,
+    input: tap,
     async renew() {
       const { done, value } = await batches.next();
       if (!done) pass.iterator = expand(value);
@@ -142,7 +142,7 @@ async function transformPass(tap: Tap, callback: Callback): Promise<Pass> {
     (batch) => batch,
   );
   const pass = await openPass('transform', (() => callback(rows)) as Rows<unknown>);
-  return { ...pass, awaitsEngine: () => tap.isWaiting };
+  return { ...pass, input: tap };
 }
 
 function refusePromise(step: string, result: unknown): unknown {

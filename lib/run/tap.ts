@@ -18,6 +18,8 @@ export class Tap implements FrameSource {
   fields: Field[] = [];
   /** Whether the step is waiting for the engine. */
   isWaiting = false;
+  /** Why the input broke off. */
+  failure: { error: unknown } | undefined;
   readonly interruption = undefined;
 
   readonly #channel: Channel;
@@ -39,6 +41,7 @@ export class Tap implements FrameSource {
       this.#owner.onOutput();
       return output;
     } catch (error) {
+      this.failure = { error };
       if (error instanceof SpillwayError && error.code === 'CLOSED') this.#owner.onCutOff();
       throw error;
     } finally {
