@@ -281,6 +281,29 @@ test('an update may repeat the key, but not change it', async (t) => {
   t.deepEqual(await items.toArray(), [item(1)]);
 });
 
+test('an update may repeat the key in another spelling', async (t) => {
+  const { db } = await openItems(t);
+  const schema = { price: types.decimal(30, 2), at: types.timestamp('us'), n: types.int() };
+  const quotes = await db.table('quotes', schema, { key: ['price', 'at'] });
+  const key = ['10000000000000000000.5', '2031-03-30T10:00:00.00025Z'];
+  const stored = { price: '10000000000000000000.50', at: '2031-03-30T10:00:00.000250Z' };
+  await quotes.insert({ ...stored, n: 0 });
+  for (const [n, changes] of [stored, { at: '2031-03-30T12:00:00.000250+02:00' }].entries()) {
+    t.true(await quotes.update(key, { ...changes, n: n + 1 }));
+    t.deepEqual(await quotes.toArray(), [{ ...stored, n: n + 1 }]);
+  }
+  for (const changes of [
+    { price: '10000000000000000000.51' },
+    { at: '2031-03-30T10:00:00.000251Z' },
+  ]) {
+    await assertWrongUse(t, () => quotes.update(key, changes), /cannot be changed/);
+  }
+  for (const changes of [{ price: 'cheap' }, { at: 'noon' }]) {
+    const message = new RegExp(Object.keys(changes)[0]);
+    await t.throwsAsync(async () => quotes.update(key, changes), { message });
+  }
+});
+
 test('a key of the wrong type is never a silent miss', async (t) => {
   const { db, items } = await openItems(t, [5]);
   for (const key of ['5', 5.5, null, undefined, {}]) {

@@ -1,4 +1,4 @@
-import { show } from '../errors.js';
+import { show, SpillwayError } from '../errors.js';
 import { columnsFrom } from '../expression/callback.js';
 import { RowFormat, type Cells } from '../frames/row-format.js';
 import { Memo } from '../memo.js';
@@ -92,11 +92,17 @@ export class Updater {
 
 /** One value may have several spellings, such as '1.5' and '1.50'. */
 function equalityOf(column: Field): (keyed: unknown, value: unknown) => boolean {
-  const checkValue = valueCheck(column, `column ${show(column.name)}`);
+  const name = `column ${show(column.name)}`;
+  const checkValue = valueCheck(column, name);
   const compare = comparatorOf(column);
   return (keyed, value) => {
     checkValue(value);
-    return compare(keyed, value) === 0;
+    try {
+      return compare(keyed, value) === 0;
+    } catch (error) {
+      if (!(error instanceof SpillwayError)) throw error;
+      throw new SpillwayError(error.code, `${name}: ${error.message}`, { column: column.name });
+    }
   };
 }
 
