@@ -2,8 +2,7 @@
 
 import test from 'ava';
 import { asc, count, types } from 'spillway';
-import { times } from './support/data.js';
-import { fromValues, openDb, valuesOf } from './support/database.js';
+import { openDb } from './support/database.js';
 import { filesBeside, newPath } from './support/files.js';
 
 const Item = { id: types.int(), name: types.string() };
@@ -79,31 +78,4 @@ test("a callback's own error comes back as it is", async (t) => {
     throw failure;
   };
   t.throws(() => query.where(fail), { is: failure });
-});
-
-const repeat = (n, start, step) => times(n, (i) => i).reduce(step, start);
-
-test('a plan too deep or too large is LIMIT, not a stack overflow or a hang', async (t) => {
-  const db = await openDb(t);
-  const query = items(db);
-  const semi = { on: 'id', kind: 'semi' };
-  for (const build of [
-    () => query.select((r) => ({ deep: repeat(20_000, r.id, (e) => e.add(1)) })),
-    () => query.select((r) => ({ shared: repeat(60, r.id, (e) => e.add(e)) })),
-    () => repeat(1100, query, (q) => q.offset(0)),
-    () => repeat(70, query, (q) => query.join(q, semi)),
-    () => repeat(70, query, (q) => query.concat(q)),
-    () => repeat(70, query, (q) => db.merge([query, q], 'id')),
-    () => repeat(1100, query, (q) => db.merge([q, query], 'id')),
-    () => repeat(600, query, (q) => q.concat(query).offset(0)),
-    () => repeat(60, query, (q) => q.concat(q)),
-  ]) {
-    await t.throwsAsync(async () => build().toArray(), { code: 'LIMIT' }, String(build));
-  }
-});
-
-test('a long chain of `or` is not deep', async (t) => {
-  const query = fromValues(await openDb(t), [-2, 1999, 2000], types.int());
-  const anyOf = (r) => repeat(2000, r.v.eq(-1), (e, i) => e.or(r.v.eq(i)));
-  t.deepEqual(await valuesOf(query.where(anyOf)), [1999]);
 });

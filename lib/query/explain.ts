@@ -50,19 +50,29 @@ const COUNTS = [
 ];
 
 /** Gives each node its ways to print. They are not enumerable, so it still equals its own JSON. */
-export function printable(node: PlanNode): PlanNode {
-  node.children.forEach(printable);
-  const print = { value: () => treeLines(node, '', '').join('\n') };
-  return Object.defineProperties(node, { toString: print, [INSPECT]: print });
+export function printable(root: PlanNode): PlanNode {
+  for (const { node } of descend(root)) {
+    const print = { value: () => treeOf(node) };
+    Object.defineProperties(node, { toString: print, [INSPECT]: print });
+  }
+  return root;
 }
 
-function treeLines(node: PlanNode, branch: string, indent: string): string[] {
-  const below = node.children.flatMap((child, at) =>
-    at < node.children.length - 1
-      ? treeLines(child, `${indent}├─ `, `${indent}│  `)
-      : treeLines(child, `${indent}└─ `, `${indent}   `),
-  );
-  return [branch + lineOf(node), ...below];
+function treeOf(root: PlanNode): string {
+  return Array.from(descend(root), ({ node, branch }) => branch + lineOf(node)).join('\n');
+}
+
+/** Each node before its children. It does not recurse, as a plan may be thousands deep. */
+function* descend(root: PlanNode): Generator<{ node: PlanNode; branch: string }> {
+  const waiting = [{ node: root, branch: '', indent: '' }];
+  for (let place; (place = waiting.pop());) {
+    yield place;
+    const { node, indent } = place;
+    for (const [fromEnd, child] of node.children.toReversed().entries()) {
+      const [branch, trunk] = fromEnd === 0 ? ['└─ ', '   '] : ['├─ ', '│  '];
+      waiting.push({ node: child, branch: indent + branch, indent: indent + trunk });
+    }
+  }
 }
 
 function lineOf(node: PlanNode): string {
