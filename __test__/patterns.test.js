@@ -37,6 +37,8 @@ function compile([source, flags]) {
 
 const arbitraryRegExp = fc
   .tuple(arbitrarySource, fc.constantFrom('', 'i', 'm', 's', 'u', 'iu', 'v', 'y', 'gms'))
+  // The oracle is wrong here: in Node 20, `/^[^]{2}$/v` does not match 'ab'.
+  .filter(([source, flags]) => !(flags === 'v' && source.includes('[^]')))
   .map(compile)
   .filter(Boolean);
 
@@ -53,16 +55,40 @@ test('any pattern matches what it does in JavaScript', async (t) => {
   await assertProperty(t, arbitraryRegExp, agrees, 1500);
 });
 
-test('any pattern splits as it does in JavaScript', async (t) => {
+const EMPTY_LOOP = /repeated group/;
+
+async function assertSplits(db, regExp) {
+  const parts = await valuesOf(strings(db, TEXTS).select((r) => ({ v: r.v.split(regExp) })));
+  assert.deepEqual(
+    parts,
+    TEXTS.map((text) => text.split(regExp)),
+  );
+}
+
+test('any pattern that split takes splits as it does in JavaScript', async (t) => {
   const db = await openDb(t);
+  let refused = 0;
   const agrees = async (regExp) => {
-    const parts = await valuesOf(strings(db, TEXTS).select((r) => ({ v: r.v.split(regExp) })));
-    assert.deepEqual(
-      parts,
-      TEXTS.map((text) => text.split(regExp)),
-    );
+    try {
+      await assertSplits(db, regExp);
+    } catch (error) {
+      if (!(error instanceof TypeError && EMPTY_LOOP.test(error.message))) throw error;
+      refused++;
+    }
   };
-  await assertProperty(t, arbitraryRegExp, agrees, 500);
+  await assertProperty(t, arbitraryRegExp, agrees, 1500);
+  t.true(refused < 1500 / 20, `${refused} were refused`);
+});
+
+test('split refuses a loop whose match would have another length in JavaScript', async (t) => {
+  const db = await openDb(t);
+  for (const regExp of [/(?: {0,2}?)+/, /(?:|a)*/, /(?:\b|a)?/, /k(?:(?:a*?)b?){1,3}/]) {
+    await t.throwsAsync(assertSplits(db, regExp), { instanceOf: TypeError, message: EMPTY_LOOP });
+    await t.notThrowsAsync(matching(db, TEXTS, regExp));
+  }
+  for (const regExp of [/(?:a*b?)+/, /(?:a|b)*/, /(?:a*?b)+/, /(?:|a){2}/, /(?:|a)b+/]) {
+    await t.notThrowsAsync(assertSplits(db, regExp));
+  }
 });
 
 /** A pattern, texts that it matches, and texts that it does not. */

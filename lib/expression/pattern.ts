@@ -4,6 +4,7 @@
 import { Memo } from '../memo.js';
 import * as check from '../options.js';
 import { firstAtom, translateAtom, whyUntranslatable } from './pattern-atoms.js';
+import { repeatsEmptyChoice } from './pattern-loops.js';
 
 type Method = 'matches' | 'split';
 
@@ -41,18 +42,25 @@ const CAPTURE = /^\((?!\?:)/;
 
 const STRUCTURE: [RegExp, (token: string) => string][] = [
   [/^\((?:\?:|\?<[^>]*>)?/, () => '(?:'],
-  [/^(?:[)|*+?^$]|\{\d+(?:,\d*)?\})/, (same) => same],
+  [/^(?:[)|^$]|(?:[*+?]|\{\d+(?:,\d*)?\})\??)/, (same) => same],
   [/^\\[bB]/, (boundary) => `(?-u:${boundary})`],
 ];
 
 function translate(regExp: RegExp, method: Method): string {
+  const refuse = (what: string) =>
+    new TypeError(`${method} cannot take ${regExp}, which has ${what}`);
+  const tokens: string[] = [];
   let translated = '';
   for (let rest = regExp.source; rest !== '';) {
     const refusal = whyRefused(rest, regExp.flags, method);
-    if (refusal) throw new TypeError(`${method} cannot take ${regExp}, which has ${refusal}`);
+    if (refusal) throw refuse(refusal);
     const [token, translation] = firstToken(rest, regExp.flags);
+    tokens.push(token);
     translated += translation;
     rest = rest.slice(token.length);
+  }
+  if (method === 'split' && repeatsEmptyChoice(tokens)) {
+    throw refuse('a repeated group that may prefer to match nothing; make it match something');
   }
   const anchor = regExp.sticky && method === 'matches' ? '\\A' : '';
   return `${anchor}(?${regExp.multiline ? 'mR' : ''}:${translated})`;
