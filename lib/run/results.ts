@@ -31,13 +31,15 @@ export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
   }
 
   next(): Promise<IteratorResult<T, undefined>> {
-    if (this.#isReady && !this.#pace.isTurnDue()) return Promise.resolve(this.#take());
+    const value = this.takeAtOnce();
+    if (value !== undefined) return Promise.resolve({ value, done: false });
     return this.#calls.add(() => this.#advance());
   }
 
-  /** @internal The item that `next` would give, if it is at hand. */
-  peek(): T | undefined {
-    return this.#isReady ? this.#items[this.#index] : undefined;
+  /** @internal The next item, if it is at hand and it is not time for the event loop to turn. */
+  takeAtOnce(): T | undefined {
+    const isReady = this.#calls.isEmpty && this.#hasItem && !this.#pace.isTurnDue();
+    return isReady ? this.#items[this.#index++] : undefined;
   }
 
   async return(): Promise<IteratorResult<T, undefined>> {
@@ -53,10 +55,6 @@ export class Results<T> implements AsyncIterableIterator<T>, AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.return();
-  }
-
-  get #isReady(): boolean {
-    return this.#calls.isEmpty && this.#hasItem;
   }
 
   get #hasItem(): boolean {
