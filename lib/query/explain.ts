@@ -24,11 +24,12 @@ export interface PlanNode {
   /** The rows that it gave. This figure, like those below, comes only with `analyze`. */
   rows?: number;
   ms?: number;
-  /** In bytes. */
+  /** Of the root, in bytes. */
   peakMemory?: number;
-  /** Its own pages. Those of the root are the query's totals. */
+  /** Its own pages, in memory or on disk. Those of the root are the query's totals. */
   pagesRead?: number;
   pagesWritten?: number;
+  spilledBytes?: number;
   /** Of a sort: its sorted runs, its merge passes, and the most runs that one merge takes. */
   runs?: number;
   passes?: number;
@@ -45,7 +46,7 @@ export interface PlanNode {
 const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 
 const COUNTS = [
-  ...(['pagesRead', 'pagesWritten', 'runs', 'passes', 'fanIn'] as const),
+  ...(['pagesRead', 'pagesWritten', 'spilledBytes', 'runs', 'passes', 'fanIn'] as const),
   ...(['leftPages', 'rightPages', 'blockPages'] as const),
 ];
 
