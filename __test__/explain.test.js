@@ -51,10 +51,8 @@ test('a plan is plain data that prints as a tree', async (t) => {
 test('an analyzed plan has the rows of each operator, and totals in its root', async (t) => {
   const plan = await (await report(t)).explain(ANALYZE);
   const rowsOf = (operator) => nodesOf(plan, operator).map(({ rows }) => rows);
-  t.deepEqual(['result', 'aggregate', 'join', 'filter', 'scan'].flatMap(rowsOf), [
-    ...[2, 5, 50, 90],
-    ...[100, 5],
-  ]);
+  const expected = { result: [2], aggregate: [5], join: [50], filter: [90], scan: [100, 5] };
+  for (const [operator, rows] of Object.entries(expected)) t.deepEqual(rowsOf(operator), rows);
   t.true(plan.ms > 0 && plan.peakMemory > 0);
   t.regex(String(plan), /^result +\[rows=2 ms=[\d.]+ peakMemory=[\d.]+MiB/);
 });

@@ -165,5 +165,9 @@ function headingInserter(keys: string[]): (batch: object[], fields: Field[]) => 
 function keyEquality(key: Field[]): (a: AnyRow, b: AnyRow) => boolean {
   const columns = key.map((field) => ({ name: field.name, compare: comparatorOf(field) }));
   return (a, b) =>
-    columns.every(({ name, compare }) => a[name] === b[name] || compare(a[name], b[name]) === 0);
+    columns.every(({ name, compare }) => {
+      const [x, y] = [a[name], b[name]];
+      // The engine spells a decimal or a time in one way only, so texts that differ need no parsing.
+      return x === y || (typeof x !== 'string' && compare(x, y) === 0);
+    });
 }
