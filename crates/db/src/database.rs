@@ -191,7 +191,7 @@ impl Job {
 
     /// The input of the script that has this inlet.
     pub fn tap(&self, inlet: u32) -> Tap {
-        Tap(self.exchange.tap(inlet))
+        Tap { rows: self.exchange.tap(inlet), job: self.exchange.clone() }
     }
 
     pub fn cancel(&self) {
@@ -212,10 +212,14 @@ impl Drop for Job {
 }
 
 /// Gives rows by the same events as a job.
-pub struct Tap(Arc<Exchange>);
+pub struct Tap {
+    rows: Arc<Exchange>,
+    job: Arc<Exchange>,
+}
 
 impl Tap {
     pub fn next(&self, listener: Box<dyn Listener>) {
-        self.0.listen(listener);
+        self.rows.listen(listener);
+        self.job.ask_through_taps();
     }
 }

@@ -97,6 +97,20 @@ impl Exchange {
         tap
     }
 
+    /// Passes a request for input to a script that is waiting for rows. Nobody listens to the job
+    /// itself while its cursor is idle.
+    pub fn ask_through_taps(&self) {
+        let mut state = self.state.lock();
+        if let Some(at) = state.unheard.iter().position(|event| matches!(event, Event::Input(_)))
+            && let Some(listener) =
+                state.taps.values().find_map(|tap| tap.state.lock().listener.take())
+            && let Some(event) = state.unheard.remove(at)
+        {
+            drop(state);
+            listener.hear(event);
+        }
+    }
+
     fn end_taps(&self) {
         let taps: Vec<_> = self.state.lock().taps.values().cloned().collect();
         taps.iter().for_each(|tap| tap.end(Event::Error(error!(Closed, "the query has ended"))));
@@ -169,6 +183,7 @@ struct NumberedInlet {
 impl Inlet for NumberedInlet {
     async fn receive(&self) -> Option<Frame> {
         self.exchange.announce(Event::Input(self.number));
+        self.exchange.ask_through_taps();
         self.exchange.wait_for(|state| state.frames.remove(&self.number)).await
     }
 }

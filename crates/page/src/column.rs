@@ -181,7 +181,9 @@ impl Column {
         let values: Values = match ty {
             Type::Float32 | Type::Float => Buffer::filled(0f64, rows)?.into(),
             Type::Decimal { .. } => Buffer::filled(0i128, rows)?.into(),
-            _ if ty.is_text() => Texts::new(Buffer::filled(Span::default(), rows)?, Arc::default()).into(),
+            _ if ty.is_text() => {
+                Texts::new(Buffer::filled(Span::default(), rows)?, Arc::default()).into()
+            }
             _ => Buffer::filled(0i64, rows)?.into(),
         };
         Ok(Self::with_flags(values, Buffer::filled(1, rows)?))

@@ -46,6 +46,9 @@ impl Label {
             Operator::Union(union) => ("merge", listed(&union.order)),
             Operator::Aggregate { keys, columns } => ("aggregate", named(columns) + &by(keys)),
             Operator::Distinct { keys, .. } => ("distinct", by(keys)),
+            Operator::Top { keys, order, count } if order.is_empty() => {
+                ("top", format!("{count}{}", by(keys)))
+            }
             Operator::Top { keys, order, count } => {
                 ("top", format!("{count} in order of {}{}", listed(order), by(keys)))
             }
@@ -98,6 +101,9 @@ impl Display for Term<Named> {
             Self::Cast(operand, ty) => return write!(f, "{operand}.cast({ty})"),
             Self::Call(Operation::When, operands) => {
                 return write!(f, "when({})", listed(operands));
+            }
+            Self::Call(operation @ (Operation::Text(_) | Operation::Time(_)), operands) => {
+                (operation.to_string(), operands)
             }
             Self::Call(operation, operands) => (camel(operation), operands),
             Self::Aggregate(Aggregate::Folded(function), operands) => (camel(function), operands),

@@ -1,6 +1,7 @@
 //! The running state of one fold, for every group of a table.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::AddAssign;
 use std::sync::Arc;
 
@@ -26,12 +27,19 @@ pub struct States {
     fold: Fold,
     values: Running,
     nulls: Buffer<u8>,
+    /// Whether any of `nulls` may be set.
+    has_empty: bool,
 }
 
 enum Running {
     Ints(Buffer<i64>),
     Floats(Buffer<f64>),
     Wides(Buffer<i128>),
+    /// Wide sums of integers, for as long as they are sure to fit.
+    Narrow {
+        sums: Buffer<i64>,
+        bound: u128,
+    },
     Texts(TextStates),
     Moments(MomentStates<1>),
     JointMoments(MomentStates<2>),
@@ -56,17 +64,17 @@ impl States {
             Type::Decimal { .. } => Running::Wides(Buffer::with_capacity(groups)?),
             _ if ty.is_text() => Running::Texts(TextStates {
                 spans: Buffer::with_capacity(groups)?,
-                data: Buffer::with_capacity(0)?,
+                data: Buffer::filled(0, 1)?,
             }),
             _ => Running::Ints(Buffer::with_capacity(groups)?),
         };
-        Ok(Self { fold, values, nulls: Buffer::with_capacity(groups)? })
+        Ok(Self { fold, values, nulls: Buffer::with_capacity(groups)?, has_empty: false })
     }
 
     pub fn footprint(&self) -> usize {
         self.nulls.footprint()
             + match &self.values {
-                Running::Ints(values) => values.footprint(),
+                Running::Ints(values) | Running::Narrow { sums: values, .. } => values.footprint(),
                 Running::Floats(values) => values.footprint(),
                 Running::Wides(values) => values.footprint(),
                 Running::Texts(texts) => texts.spans.footprint() + texts.data.footprint(),
@@ -77,71 +85,114 @@ impl States {
 
     /// Folds each row of `column` into its group, of which there are now `count`.
     pub fn fold(&mut self, count: usize, groups: &[u32], column: &Column) -> Result<()> {
-        self.nulls.grow(count, 1)?;
-        let rows = Rows { groups, column, nulls: &mut self.nulls };
+        self.fit_sums_to(column)?;
+        let rows =
+            Rows { groups, column, count, nulls: &mut self.nulls, has_empty: &mut self.has_empty };
         let better = if self.fold == Fold::Min { Ordering::Less } else { Ordering::Greater };
         match (&mut self.values, self.fold) {
-            (Running::Ints(sums), Fold::Sum) => rows.sum(sums, column.ints()),
-            (Running::Wides(sums), Fold::Sum) => rows.sum(sums, column.wides()),
+            (Running::Ints(sums) | Running::Narrow { sums, .. }, Fold::Sum) => {
+                rows.sum(sums, column.ints())
+            }
+            (Running::Wides(sums), Fold::Sum) => match &column.values {
+                Values::Ints(values) => rows.sum(sums, values),
+                _ => rows.sum(sums, column.wides()),
+            },
             (Running::Floats(sums), Fold::Sum) => rows.sum(sums, column.floats()),
-            (Running::Ints(best), _) => rows.keep_best(best, column.ints(), better, |value| value),
+            (Running::Ints(best) | Running::Narrow { sums: best, .. }, _) => {
+                rows.keep_best(best, column.ints(), better, [i64::MIN, i64::MAX], |value| value)
+            }
             (Running::Wides(best), _) => {
-                rows.keep_best(best, column.wides(), better, |value| value)
+                rows.keep_best(best, column.wides(), better, [i128::MIN, i128::MAX], |value| value)
             }
             // The sign settles a tie of 0 and -0 the same way at any budget and thread count.
-            (Running::Floats(best), _) => rows.keep_best(best, column.floats(), better, |value| {
-                (float_rank(value), value.is_sign_positive())
-            }),
+            (Running::Floats(best), _) => rows.keep_best(
+                best,
+                column.floats(),
+                better,
+                [f64::NEG_INFINITY, f64::NAN],
+                |value| (float_rank(value), value.is_sign_positive()),
+            ),
             (Running::Texts(best), _) => best.keep_best(rows, better),
             (Running::Moments(states), _) => states.merge(rows),
             (Running::JointMoments(states), _) => states.merge(rows),
         }
     }
 
+    /// A wide sum's column may hold plain integers, which add up faster in half the room.
+    fn fit_sums_to(&mut self, column: &Column) -> Result<()> {
+        let Values::Ints(values) = &column.values else { return Ok(()) };
+        if matches!(&self.values, Running::Wides(sums) if sums.is_empty()) {
+            self.values = Running::Narrow { sums: Buffer::default(), bound: 0 };
+        }
+        if let Running::Narrow { sums, bound } = &mut self.values {
+            let largest = values.iter().fold(0, |bits, &value| bits | (value ^ value >> 63));
+            *bound += (largest as u128 + 1) * values.len() as u128;
+            if *bound > i64::MAX as u128 {
+                self.values = Running::Wides(Buffer::collect(sums.iter().map(|&sum| sum.into()))?);
+            }
+        }
+        Ok(())
+    }
+
     pub fn finish(self) -> Column {
         let values: Values = match self.values {
-            Running::Ints(values) => values.into(),
-            Running::Floats(values) => values.into(),
-            Running::Wides(values) => values.into(),
+            Running::Ints(values) | Running::Narrow { sums: values, .. } => {
+                cleared(values, &self.nulls).into()
+            }
+            Running::Floats(values) => cleared(values, &self.nulls).into(),
+            Running::Wides(values) => cleared(values, &self.nulls).into(),
             Running::Texts(texts) => Texts::new(texts.spans, Arc::new(texts.data)).into(),
-            Running::Moments(states) => states.finish().into(),
-            Running::JointMoments(states) => states.finish().into(),
+            Running::Moments(states) => states.finish(&self.nulls).into(),
+            Running::JointMoments(states) => states.finish(&self.nulls).into(),
         };
         Column::with_flags(values, self.nulls)
     }
 }
 
+/// The value under a null must be zero.
+fn cleared<T: Pod>(mut values: Buffer<T>, nulls: &[u8]) -> Buffer<T> {
+    memchr::memchr_iter(1, nulls).for_each(|group| values[group] = T::zeroed());
+    values
+}
+
 struct Rows<'a> {
     groups: &'a [u32],
     column: &'a Column,
+    /// How many groups there are.
+    count: usize,
     /// The groups that have had no value yet.
-    nulls: &'a mut [u8],
+    nulls: &'a mut Buffer<u8>,
+    has_empty: &'a mut bool,
 }
 
 impl Rows<'_> {
-    /// Calls `each` with every row that is not null, its group, and whether it is the group's first.
+    /// Calls `each` with every row that is not null, and its group.
     #[inline(always)]
-    fn for_each(self, mut each: impl FnMut(usize, usize, bool) -> Result<()>) -> Result<()> {
-        let mut visit = |row, group: u32| {
-            each(row, group as usize, std::mem::take(&mut self.nulls[group as usize]) == 1)
-        };
-        let mut rows = self.groups.iter().enumerate();
-        match self.column.nulls.as_deref() {
-            None => rows.try_for_each(|(row, &group)| visit(row, group)),
-            Some(skipped) => rows
-                .zip(skipped.iter())
-                .filter(|&(_, &null)| null == 0)
-                .try_for_each(|((row, &group), _)| visit(row, group)),
+    fn for_each(self, mut each: impl FnMut(usize, usize) -> Result<()>) -> Result<()> {
+        *self.has_empty |= self.column.nulls.is_some();
+        self.nulls.grow(self.count, (*self.has_empty).into())?;
+        let mut rows = self.groups.iter().map(|&group| group as usize).enumerate();
+        if !*self.has_empty {
+            return rows.try_for_each(|(row, group)| each(row, group));
         }
+        let (skipped, nulls) = (self.column.null_flags(), &mut self.nulls[..]);
+        rows.filter(|&(row, _)| !skipped.at(row)).try_for_each(|(row, group)| {
+            nulls[group] = 0;
+            each(row, group)
+        })
     }
 
-    /// Never overflows: counts have 64 bits, and other integers come widened.
+    /// Never overflows: counts have 64 bits, and other integers are widened in time.
     #[inline(always)]
-    fn sum<T: Pod + AddAssign>(self, sums: &mut Buffer<T>, values: &[T]) -> Result<()> {
-        sums.grow(self.nulls.len(), T::zeroed())?;
+    fn sum<T: Pod + AddAssign, V: Copy + Into<T>>(
+        self,
+        sums: &mut Buffer<T>,
+        values: &[V],
+    ) -> Result<()> {
+        sums.grow(self.count, T::zeroed())?;
         let sums = &mut sums[..];
-        self.for_each(|row, group, _| {
-            sums[group] += values[row];
+        self.for_each(|row, group| {
+            sums[group] += values[row].into();
             Ok(())
         })
     }
@@ -152,18 +203,20 @@ impl Rows<'_> {
         best: &mut Buffer<T>,
         values: &[T],
         better: Ordering,
+        [least, greatest]: [T; 2],
         rank: impl Fn(T) -> R,
     ) -> Result<()> {
-        best.grow(self.nulls.len(), T::zeroed())?;
+        best.grow(self.count, if better == Ordering::Less { greatest } else { least })?;
         let best = &mut best[..];
-        self.for_each(|row, group, is_first| {
-            let wins = is_first | (rank(values[row]).cmp(&rank(best[group])) == better);
-            best[group] = if wins { values[row] } else { best[group] };
+        self.for_each(|row, group| {
+            let wins = rank(values[row]).cmp(&rank(best[group])) == better;
+            best[group] = select_unpredictable(wins, values[row], best[group]);
             Ok(())
         })
     }
 }
 
+/// The data starts with a spare byte, so that only a group with no text has a span from 0.
 struct TextStates {
     spans: Buffer<Span>,
     data: Buffer<u8>,
@@ -171,10 +224,10 @@ struct TextStates {
 
 impl TextStates {
     fn keep_best(&mut self, rows: Rows, better: Ordering) -> Result<()> {
-        self.spans.grow(rows.nulls.len(), Span::default())?;
+        self.spans.grow(rows.count, Span::default())?;
         let texts = rows.column.texts();
-        rows.for_each(|row, group, is_first| {
-            let text = texts.get(row);
+        rows.for_each(|row, group| {
+            let (text, is_first) = (texts.get(row), self.spans[group].start == 0);
             let wins = is_first || text.cmp(&self.data[self.spans[group].range()]) == better;
             if wins { self.replace(group, text) } else { Ok(()) }
         })
@@ -193,7 +246,8 @@ impl TextStates {
     fn compact(&mut self, additional: usize) -> Result<()> {
         let live: usize = self.spans.iter().map(|span| span.len as usize).sum();
         let mut data = Buffer::with_capacity(live + live / 2 + 4 * self.spans.len() + additional)?;
-        for span in self.spans.iter_mut() {
+        data.push(0)?;
+        for span in self.spans.iter_mut().filter(|span| span.start > 0) {
             let text = &self.data[span.range()];
             span.start = data.len() as u32;
             data.extend(text)?;
@@ -222,22 +276,19 @@ impl<const N: usize> MomentStates<N> {
     }
 
     fn merge(&mut self, rows: Rows) -> Result<()> {
-        self.spans.grow(rows.nulls.len(), Span::default())?;
-        self.data.grow(rows.nulls.len() * Self::SIZE, 0)?;
-        let (spans, states) =
-            (&mut self.spans[..], cast_slice_mut::<_, Moments<N>>(&mut self.data));
+        let mut new = self.spans.len()..rows.count;
+        new.try_for_each(|group| self.spans.push(Span::new(group * Self::SIZE, Self::SIZE)))?;
+        self.data.grow(rows.count * Self::SIZE, 0)?;
+        let states = cast_slice_mut::<_, Moments<N>>(&mut self.data);
         let samples = rows.column.texts();
         let (sample_spans, sample_data) = (&samples.spans[..], &samples.data[..]);
-        rows.for_each(|row, group, is_first| {
-            if is_first {
-                spans[group] = Span::new(group * Self::SIZE, Self::SIZE);
-            }
+        rows.for_each(|row, group| {
             states[group].add(&sample_data[sample_spans[row].range()]);
             Ok(())
         })
     }
 
-    fn finish(self) -> Texts {
-        Texts::new(self.spans, Arc::new(self.data))
+    fn finish(self, nulls: &[u8]) -> Texts {
+        Texts::new(cleared(self.spans, nulls), Arc::new(self.data))
     }
 }

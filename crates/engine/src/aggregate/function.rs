@@ -120,6 +120,7 @@ impl Folds {
         };
         Ok(match self.sum_halves(&operand) {
             Some((_, [high, low])) => Expr::from_halves(wide, high, low),
+            None if operand.ty.is_integer() => self.fold(Fold::Sum, operand.summand()),
             None => self.fold(Fold::Sum, operand.cast(wide)?),
         })
     }

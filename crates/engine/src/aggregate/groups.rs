@@ -3,19 +3,21 @@
 use spillway_page::record::{Layout, Records, RecordsBuilder, RecordsView};
 use spillway_page::{Batch, Buffer, Result};
 
-use super::memo::{self, Memo, ShortKeys};
+use super::short_keys::{Found, ShortIndex, ShortKeys};
 use crate::hash::{KeyIndex, Partitioning};
 
 /// How many rows ahead a slot is fetched.
-const LOOKAHEAD: usize = 12;
+const LOOKAHEAD: usize = 24;
+/// Past this many groups, their keys are fetched ahead too.
+const CACHED_GROUPS: usize = 1 << 14;
 
+/// Its keys come either as batches or as records, never as both.
 pub struct Groups {
     hasher: Partitioning,
     index: KeyIndex,
+    /// Takes the place of `index` for the keys of batches that fit it.
+    short: ShortIndex,
     keys: RecordsBuilder,
-    memo: Option<Memo>,
-    /// Rows that the memo has found, less those that it has not. Far below zero, it is given up.
-    memo_balance: isize,
 }
 
 impl Groups {
@@ -27,8 +29,7 @@ impl Groups {
             hasher: Partitioning::new(1),
             index: KeyIndex::with_capacity(groups)?,
             keys: RecordsBuilder::with_capacity(groups, key_bytes)?,
-            memo: None,
-            memo_balance: 0,
+            short: ShortIndex::new(),
         })
     }
 
@@ -41,9 +42,7 @@ impl Groups {
     }
 
     pub fn footprint(&self) -> usize {
-        self.index.footprint()
-            + self.keys.footprint()
-            + self.memo.as_ref().map_or(0, Memo::footprint)
+        self.index.footprint() + self.keys.footprint() + self.short.footprint()
     }
 
     pub fn into_keys(self) -> Records {
@@ -52,33 +51,21 @@ impl Groups {
 
     /// Each row's group, which is made if it is new. The batch has just the layout's key columns.
     pub fn of_batch(&mut self, layout: &Layout, keys: &Batch) -> Result<Buffer<u32>> {
-        let suits_memo =
-            self.len() <= memo::MAX_GROUPS && self.memo_balance > -2 * memo::MAX_GROUPS as isize;
-        match keys.columns.len() {
-            0 if self.len() == 1 => Buffer::filled(0, keys.rows),
-            1..=memo::MAX_KEY_COLUMNS if suits_memo && self.len() > 0 => self.recall(layout, keys),
-            _ => {
-                self.memo = None;
-                self.of_records(layout.encode(keys)?.view())
-            }
+        if keys.columns.is_empty() && self.len() == 1 {
+            return Buffer::filled(0, keys.rows);
         }
-    }
-
-    /// Like [`Groups::of_records`], which it leaves only the keys that the memo lacks.
-    fn recall(&mut self, layout: &Layout, keys: &Batch) -> Result<Buffer<u32>> {
-        let kept = self.memo.take().filter(|memo| !memo.is_too_small_for(self.len()));
-        let mut memo = kept.map_or_else(|| Memo::new(keys.columns.len(), self.len()), Ok)?;
-        let short_keys = ShortKeys::of(&keys.columns)?;
-        let (mut groups, missed) = memo.look_up(&short_keys)?;
-        if !missed.is_empty() {
-            let found = self.of_records(layout.encode(&keys.keep(&missed)?)?.view())?;
-            for (&row, &group) in missed.iter().zip(found.iter()) {
-                groups[row as usize] = group;
-                memo.note(&short_keys, row as usize, group);
-            }
+        let Some(short_keys) = ShortKeys::of(&keys.columns)? else {
+            return self.of_records(layout.encode(keys)?.view());
+        };
+        let Found { mut groups, firsts, long } =
+            self.short.look_up(&short_keys, self.len() as u32)?;
+        if !firsts.is_empty() {
+            self.keys.extend(layout.encode(&keys.keep(&firsts)?)?.view(), 0..firsts.len())?;
         }
-        self.memo_balance += keys.rows as isize - 2 * missed.len() as isize;
-        self.memo = Some(memo);
+        if !long.is_empty() {
+            let found = self.of_records(layout.encode(&keys.keep(&long)?)?.view())?;
+            long.iter().zip(found.iter()).for_each(|(&row, &group)| groups[row as usize] = group);
+        }
         Ok(groups)
     }
 
@@ -86,10 +73,15 @@ impl Groups {
     pub fn of_records(&mut self, keys: RecordsView) -> Result<Buffer<u32>> {
         self.index.reserve(keys.len())?;
         let hashes = self.hasher.hashes(keys)?;
-        let hashes = &hashes[..];
+        let (hashes, is_large) = (&hashes[..], self.len() > CACHED_GROUPS);
         Buffer::try_collect(hashes.iter().enumerate().map(|(row, &hash)| {
             if let Some(&ahead) = hashes.get(row + LOOKAHEAD) {
                 self.index.prefetch(ahead);
+                if is_large {
+                    let likely = |ahead: usize| self.index.first_at(hashes[row + ahead]);
+                    self.keys.view().prefetch_start(likely(LOOKAHEAD * 2 / 3));
+                    self.keys.view().prefetch(likely(LOOKAHEAD / 3));
+                }
             }
             let fresh = self.keys.len() as u32;
             let is_same = |group| self.keys.view().has_key(group, keys.bytes, keys.key_range(row));

@@ -12,7 +12,7 @@ mod fold;
 mod function;
 mod grouper;
 mod groups;
-mod memo;
+mod short_keys;
 mod table;
 mod top;
 mod whole;

@@ -27,6 +27,10 @@ impl Half {
 }
 
 impl Expr {
+    pub(crate) fn summand(self) -> Self {
+        Self::over(Kind::Summand, Type::decimal(0), vec![self])
+    }
+
     pub(crate) fn half(self, half: Half) -> Self {
         Self::over(Kind::Half(half), Type::decimal(0), vec![self])
     }

@@ -131,6 +131,8 @@ enum Kind {
     Unrounded,
     /// A cast that gives null where the new type has no equal value.
     EqualOrNull,
+    /// An integer that a sum is to take as a decimal. It keeps its layout, so nothing else may.
+    Summand,
     Half(Half),
     /// Joins two halves.
     Whole,
@@ -231,6 +233,7 @@ impl Expr {
             Kind::Cast => cast::cast(&operand(0)?, &self.operands[0], self.ty),
             Kind::Unrounded => exact::to_floats(&operand(0)?, &self.operands[0]),
             Kind::EqualOrNull => exact::equal_or_null(&operand(0)?, self.operands[0].ty, self.ty),
+            Kind::Summand => operand(0),
             Kind::Half(half) => half.take(&operand(0)?),
             Kind::Whole => halves::join(&operand(0)?, &operand(1)?, self),
             Kind::NearWhole(scale) => halves::join_as_floats(&operand(0)?, &operand(1)?, *scale),

@@ -47,6 +47,12 @@ impl KeyIndex {
         prefetch(&self.slots, self.home(hash));
     }
 
+    /// The row that a search for this hash most likely finds. It may be any number.
+    #[inline(always)]
+    pub fn first_at(&self, hash: u64) -> usize {
+        (self.slots[self.home(hash)] as u32).wrapping_sub(1) as usize
+    }
+
     /// The first row with this hash that `is_match` accepts, or else the empty slot that follows.
     #[inline(always)]
     fn search(&self, hash: u64, is_match: impl Fn(usize) -> bool) -> Result<u32, usize> {

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use spillway_page::record::Records;
 use spillway_page::{Result, Run, RunWriter, Spiller};
 
-use super::spool::KEPT_BYTES;
 use crate::Context;
+
+/// A mark that keeps moving stays this near, and so never has to spill.
+const KEPT_BATCHES: usize = 4;
 
 pub type Page = Arc<Records>;
 
@@ -62,6 +64,10 @@ impl Backtracking {
         let mut writer = RunWriter::new(context.sizes.page_bytes);
         writer.extend(page.view(), spiller)?;
         following.absorb(writer.finish(spiller)?);
-        if following.footprint() > KEPT_BYTES { following.spill(spiller) } else { Ok(()) }
+        if following.footprint() > KEPT_BATCHES * context.sizes.batch_bytes {
+            following.spill(spiller)
+        } else {
+            Ok(())
+        }
     }
 }

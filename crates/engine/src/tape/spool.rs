@@ -7,7 +7,7 @@ use super::Tape;
 use crate::{Context, Source};
 
 /// What a spool keeps in memory, unless it is given more.
-pub(super) const KEPT_BYTES: usize = 128 << 10;
+const KEPT_BYTES: usize = 128 << 10;
 
 pub struct Spool {
     pub(super) layout: Layout,

@@ -28,7 +28,7 @@ impl Fetch {
     ) -> Self {
         // A few rows are likely to be wanted again, whatever their leaves take.
         let bytes = if count <= KEYS_PER_STEP as u64 { 0 } else { view.table.bytes() / 3 };
-        Self { view: view.for_reading(context, bytes), keys, wanted }
+        Self { view: view.for_reading(context, bytes, u64::MAX), keys, wanted }
     }
 }
 

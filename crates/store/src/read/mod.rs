@@ -51,9 +51,10 @@ impl View {
         self.restrictions.iter().find(|restriction| restriction.column == column)
     }
 
-    /// The same view, for reading about `bytes`: so many that they would empty the cache go past it.
-    fn for_reading(&self, context: &Context, bytes: u64) -> Self {
-        let is_large = !context.is_inline() && bytes > context.sizes.budget as u64 / 4;
+    /// The same view, for reading about `bytes`. More than `most` go past the cache, as do so many
+    /// that they would empty it.
+    fn for_reading(&self, context: &Context, bytes: u64, most: u64) -> Self {
+        let is_large = !context.is_inline() && bytes > most.min(context.sizes.budget as u64 / 4);
         Self {
             pager: self.pager.with(if is_large { Caching::Bypass } else { self.pager.caching }),
             ..self.clone()

@@ -12,6 +12,9 @@ use spillway_page::{Batch, Buffer, Column, Figure, Result};
 use super::{Path, View};
 use crate::tree::{Leaf, Selection, Visit, Walk};
 
+/// Filling the cache with more would cost a scan more than the next one could save.
+const MAX_CACHED_BYTES: u64 = 4 << 20;
+
 pub struct Scan {
     view: View,
     path: Path,
@@ -26,7 +29,7 @@ impl Scan {
         let share = path.rows as f64 / root.rows.max(1) as f64 * columns.len() as f64
             / view.layer(path.layer).columns.len() as f64;
         Self {
-            view: view.for_reading(context, (share * root.bytes as f64) as u64),
+            view: view.for_reading(context, (share * root.bytes as f64) as u64, MAX_CACHED_BYTES),
             path,
             columns,
             screens: Vec::new(),
