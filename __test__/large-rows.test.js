@@ -4,7 +4,7 @@ import test from 'ava';
 import { count, desc, types } from 'spillway';
 import { assertRows, assertRowsInAnyOrder } from './support/compare.js';
 import { newFileOfRows } from './support/csv.js';
-import { Wide, paddedText, times } from './support/data.js';
+import { Wide, generate, paddedText, times } from './support/data.js';
 import { SMALLEST_BUDGET, assertRecovered, assertSpilled } from './support/database.js';
 import { assertWithinBudget, openDb } from './support/database.js';
 import { filesBeside, newPath } from './support/files.js';
@@ -64,7 +64,93 @@ for (const [name, source] of Object.entries(SOURCES)) {
     assertRowsInAnyOrder(t, await large.join(large.select('text'), { on: 'text' }).toArray(), ROWS);
     assertSpilled(t, db);
   });
+
+  for (const using of ['sort-merge', 'nested-loop', 'page-nested-loop', 'block-nested-loop']) {
+    for (const kind of ['inner', 'full']) {
+      test.serial(
+        `${name}: large rows are on either side of a join: ${kind}, ${using}`,
+        async (t) => {
+          const db = await openDb(t, { threads });
+          const [large, ids] = [source(db), source(db).select('id')];
+          const options = { on: 'id', kind, using };
+          assertRowsInAnyOrder(t, await large.join(ids, options).toArray(), ROWS);
+          assertRowsInAnyOrder(t, await ids.join(large, options).toArray(), ROWS);
+        },
+      );
+    }
+  }
+
+  for (const [step, keepingEveryRow] of Object.entries({
+    distinct: (rows) => rows.concat(rows).distinct(),
+    distinctBy: (rows) => rows.concat(rows).distinctBy(['id']),
+    top: (rows) => rows.groupBy('id').top(1, 'text'),
+    first: (rows) => rows.groupBy('id').aggregate((r) => ({ text: r.text.first() })),
+    median: (rows) =>
+      rows
+        .groupBy('text')
+        .aggregate((r) => ({ id: r.id.median() }))
+        .select('id', 'text'),
+    countDistinct: (rows) =>
+      rows
+        .groupBy('id', 'text')
+        .aggregate((r) => ({ n: r.id.countDistinct() }))
+        .where((r) => r.n.eq(1))
+        .omit('n'),
+    merge: (rows, db) =>
+      db.merge(
+        [0, 1].map((n) =>
+          rows
+            .where((r) =>
+              r.id
+                .mod(3)
+                .gt(0)
+                .eq(n === 1),
+            )
+            .orderBy('id'),
+        ),
+        'id',
+      ),
+    materialize: (rows) => rows.materialize(),
+    filter: (rows) => rows.filter(() => true),
+    map: (rows) => rows.map((row) => row, Wide),
+  })) {
+    test.serial(`${name}: large rows pass through ${step}`, async (t) => {
+      const db = await openDb(t, { threads });
+      assertRowsInAnyOrder(t, await (await keepingEveryRow(source(db), db)).toArray(), ROWS);
+    });
+  }
+
+  test.serial(`${name}: a cursor goes back over large rows`, async (t) => {
+    const cursor = await source(await openDb(t, { threads })).cursor();
+    await cursor.next();
+    cursor.mark();
+    for (const expected of [SHUFFLED.slice(1), SHUFFLED]) {
+      const rows = [];
+      while (await cursor.hasNext()) rows.push((await cursor.next()).value);
+      assertRows(t, rows, expected);
+      cursor.reset();
+    }
+    await cursor.close();
+  });
 }
+
+test.serial('lists of nearly a quarter are made, and a longer one is LIMIT', async (t) => {
+  const db = await openDb(t, { threads: 4 });
+  const perList = Math.floor(QUARTER / 1010);
+  const lists = (groups) =>
+    db
+      .from(() => generate(6 * perList, (id) => ({ id, text: paddedText(id, 1000) })), Wide)
+      .derive((r) => ({ group: r.id.mod(groups) }))
+      .groupBy('group')
+      .aggregate((r) => ({ texts: r.text.list() }));
+  let made = 0;
+  for await (const { group, texts } of lists(6)) {
+    t.true(texts.every((text, i) => text === paddedText(6 * i + group, 1000)));
+    made += texts.length;
+  }
+  t.is(made, 6 * perList);
+  await t.throwsAsync(lists(5).toArray(), { code: 'LIMIT', message: /list is too long/ });
+});
 
 test.serial('a large cell of quotes, twice as long in a file, is written and read', async (t) => {
   const db = await openDb(t);

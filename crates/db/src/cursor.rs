@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use spillway_engine::{Backtracking, Context, Morsel, Page, Sink, Source, Stage};
+use spillway_engine::{Backtracking, Context, Morsel, Sink, Source, Stage};
 use spillway_formats::frames::FrameEncoder;
 use spillway_formats::{Encoder, Outlet};
 use spillway_page::record::Layout;
@@ -63,7 +63,6 @@ struct Cursor {
 #[derive(Default)]
 struct Place {
     pages: Backtracking,
-    last: Option<Page>,
     block: Option<u64>,
     /// Whether a [`Move::Block`] awaits its answer.
     is_leaving: bool,
@@ -73,11 +72,10 @@ struct Place {
 impl Sink for Cursor {
     async fn push(&self, morsel: &Morsel, batch: Batch) -> Result<()> {
         for piece in batch.pieces(usize::MAX, morsel.stage.sizes.batch_bytes) {
-            let page = Arc::new(self.layout.encode(&piece?)?.finish());
+            let fresh = (piece?, morsel.ticket / self.morsels);
             morsel.turn().await;
-            self.context.progress.rows_written.fetch_add(page.view().len() as u64, Relaxed);
-            self.offer(&mut *self.place.lock().await, Some((page, morsel.ticket / self.morsels)))
-                .await?;
+            self.context.progress.rows_written.fetch_add(fresh.0.rows as u64, Relaxed);
+            self.offer(&mut *self.place.lock().await, Some(fresh)).await?;
         }
         Ok(())
     }
@@ -86,7 +84,7 @@ impl Sink for Cursor {
 impl Cursor {
     /// Answers moves until one takes or passes over `fresh`: the query's next page and its block, or
     /// its end.
-    async fn offer(&self, place: &mut Place, fresh: Option<(Page, u64)>) -> Result<()> {
+    async fn offer(&self, place: &mut Place, fresh: Option<(Batch, u64)>) -> Result<()> {
         let (fresh, block) = fresh.unzip();
         let is_in_block = block.is_some() && block == place.block;
         while !place.is_leaving {
@@ -95,32 +93,35 @@ impl Cursor {
                     *place = Place { block: place.block, is_leaving: true, ..Place::default() };
                     break;
                 }
-                Move::Reset => place.pages.reset(),
+                Move::Reset => place.pages.reset()?,
                 next => {
                     if next == Move::Mark {
-                        place.pages.mark(place.last.take());
+                        place.pages.mark();
                     }
-                    match (place.pages.next_page()?, &fresh) {
-                        (None, Some(page)) if is_in_block => {
-                            place.pages.pass(&self.context, page)?;
-                            return self.answer(place, fresh).await;
-                        }
-                        (replayed, _) => replayed,
+                    match place.pages.next_page()? {
+                        None if is_in_block => return self.pass(place, fresh).await,
+                        replayed => replayed,
                     }
                 }
             };
-            self.answer(place, page).await?;
+            self.answer(page.map(|page| self.layout.decode_all(&page)).transpose()?).await?;
         }
         if is_in_block {
             return Ok(());
         }
         (place.block, place.is_leaving) = (block, false);
-        self.answer(place, fresh).await
+        self.pass(place, fresh).await
     }
 
-    async fn answer(&self, place: &mut Place, page: Option<Page>) -> Result<()> {
-        let frames = page.as_ref().map(|page| self.encoder.encode(self.layout.decode_all(page)?));
-        place.last = page;
-        self.exchange.send(&frames.transpose()?.unwrap_or_default()).await
+    async fn pass(&self, place: &mut Place, fresh: Option<Batch>) -> Result<()> {
+        if let Some(rows) = &fresh {
+            place.pages.pass(&self.context, Arc::new(self.layout.encode(rows)?.finish()))?;
+        }
+        self.answer(fresh).await
+    }
+
+    async fn answer(&self, rows: Option<Batch>) -> Result<()> {
+        let frames = rows.map(|rows| self.encoder.encode(rows)).transpose()?;
+        self.exchange.send(&frames.unwrap_or_default()).await
     }
 }

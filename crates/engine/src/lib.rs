@@ -26,5 +26,5 @@ pub use flow::{
 };
 pub use limit::limit;
 pub use number::number;
-pub use tape::{Backtracking, Page, Spool, Tape};
+pub use tape::{Backtracking, Spool, Tape};
 pub use transform::{filter, project};

@@ -63,18 +63,21 @@ impl Batch {
     pub fn pieces(self, max_rows: usize, max_bytes: usize) -> impl Iterator<Item = Result<Self>> {
         let row_bytes = (self.columns.len() * CELL_BYTES).max(1);
         let is_small = max_bytes == usize::MAX || self.copied_len() <= max_bytes;
-        let mut start = 0;
+        let (mut start, mut whole) = (0, Some(self));
         std::iter::from_fn(move || {
-            let mut end = self.rows.min(start + max_rows.min(max_bytes / row_bytes).max(1));
+            // The last piece does not keep the whole batch in memory.
+            let batch = whole.take().filter(|batch| batch.rows > 0)?;
+            let mut end = batch.rows.min(start + max_rows.min(max_bytes / row_bytes).max(1));
             let bytes = |rows: Range<usize>| {
-                let spans = self.texts().flat_map(|texts| &texts.spans[rows.clone()]);
+                let spans = batch.texts().flat_map(|texts| &texts.spans[rows.clone()]);
                 rows.len() * row_bytes + spans.map(|span| span.len as usize).sum::<usize>()
             };
             while !is_small && end > start + 1 && bytes(start..end) > max_bytes {
                 end = start + (end - start).div_ceil(2);
             }
-            let rows = std::mem::replace(&mut start, end)..end;
-            (!rows.is_empty()).then(|| self.slice(rows))
+            let piece = batch.slice(std::mem::replace(&mut start, end)..end);
+            whole = (end < batch.rows).then_some(batch);
+            Some(piece)
         })
     }
 

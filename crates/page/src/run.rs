@@ -72,7 +72,8 @@ impl Run {
         self.on_disk.is_empty()
     }
 
-    /// Takes in another run's records. They come last if it is all in memory.
+    /// Takes in another run's records. They come last if it is all in memory, or if this one is all
+    /// on disk.
     pub fn absorb(&mut self, other: Self) {
         self.on_disk.extend(other.on_disk);
         self.in_memory.extend(other.in_memory);

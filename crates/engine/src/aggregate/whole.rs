@@ -1,14 +1,14 @@
 //! Aggregates that need a group's values in order, and so cannot be folded.
 //!
-//! They pass over sorted rows and add a column, which has each group's result in its last row and
-//! is null in the others. An ordinary group-by then picks that up beside the folded aggregates.
+//! They pass over sorted rows and add a column, which has each group's result in one of its rows
+//! and is null in the others. An ordinary group-by then picks that up beside the folded aggregates.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use spillway_page::{
-    Batch, Buffer, Cell, Column, ColumnBuilder, NO_ROW, Result, Type, error, nested,
+    Batch, Buffer, Cell, Column, ColumnBuilder, NO_ROW, Result, Span, Texts, Type, error, nested,
 };
 
 use super::boundaries::{continues, last_row, starts, stretches};
@@ -82,29 +82,44 @@ impl Streaming for Annotating {
     async fn push(&self, morsel: &Morsel, batch: Batch, next: &dyn Sink) -> Result<()> {
         let starts = starts(&batch, &self.keys)?;
         morsel.turn().await;
-        for annotated in self.add(batch, &starts)?.into_iter().flatten() {
-            next.push(morsel, annotated).await?;
+        let (released, is_continued) = self.carry_on(&batch, &starts)?;
+        if let Some(released) = released {
+            morsel.make_room_in_turn(released.copied_len(), next).await?;
+            next.push(morsel, released).await?;
         }
-        Ok(())
+        let annotated = self.add(batch, &starts, is_continued)?;
+        if annotated.rows > 0 { next.push(morsel, annotated).await } else { Ok(()) }
     }
 
     fn finish(&self) -> Result<Option<Batch>> {
-        self.release(&mut self.group.lock(), true)
+        let Group { state, last } = &mut *self.group.lock();
+        self.release(last, Some(state))
     }
 }
 
 impl Annotating {
-    /// Gives the row that was held back, and all of these but the last.
-    fn add(&self, batch: Batch, starts: &[u32]) -> Result<[Option<Batch>; 2]> {
+    /// Adds the rows that belong to the open group. Gives the row that was held back, and whether
+    /// there were any.
+    fn carry_on(&self, batch: &Batch, starts: &[u32]) -> Result<(Option<Batch>, bool)> {
+        let Group { state, last } = &mut *self.group.lock();
+        let before = last.as_ref().filter(|last| continues(last, batch, &self.keys));
+        let is_continued = before.is_some();
+        if let Some(before) = before {
+            let rows = 0..starts.first().map_or(batch.rows, |&start| start as usize);
+            let before = Some(before.columns[self.operand].cell(0));
+            state.add(&self.context, before, &batch.columns[self.operand], rows)?;
+        }
+        let has_ended = !is_continued || !starts.is_empty();
+        Ok((self.release(last, has_ended.then_some(state))?, is_continued))
+    }
+
+    /// Gives all the rows but the last. If `is_continued`, their first group is added already.
+    fn add(&self, batch: Batch, starts: &[u32], is_continued: bool) -> Result<Batch> {
         let group = &mut *self.group.lock();
-        let before = group.last.clone().filter(|last| continues(last, &batch, &self.keys));
-        let released = self.release(group, before.is_none())?;
-        let mut before = before.as_ref().map(|last| last.columns[self.operand].cell(0));
         let mut results = ColumnBuilder::new(self.ty, starts.len())?;
         let mut bearers = Buffer::filled(NO_ROW, batch.rows - 1)?;
-        for (index, rows) in stretches(starts, batch.rows).enumerate() {
-            let values = &batch.columns[self.operand];
-            group.state.add(&self.context, before.take(), values, rows.clone())?;
+        for (index, rows) in stretches(starts, batch.rows).skip(is_continued.into()).enumerate() {
+            group.state.add(&self.context, None, &batch.columns[self.operand], rows.clone())?;
             if rows.end < batch.rows {
                 group.state.finish(&mut results)?;
                 bearers[rows.end - 1] = index as u32;
@@ -113,14 +128,29 @@ impl Annotating {
         group.last = Some(last_row(&batch)?);
         let mut annotated = batch.slice(0..batch.rows - 1)?;
         annotated.columns.push(results.finish().take_or_null(&bearers)?);
-        Ok([released, Some(annotated).filter(|annotated| annotated.rows > 0)])
+        Ok(annotated)
     }
 
-    fn release(&self, group: &mut Group, has_ended: bool) -> Result<Option<Batch>> {
-        let Some(mut last) = group.last.take() else { return Ok(None) };
-        let mut result = ColumnBuilder::new(self.ty, 1)?;
-        if has_ended { group.state.finish(&mut result) } else { result.push(Cell::Null) }?;
-        last.columns.push(result.finish());
+    /// The row that was held back, with the result of the group that has `ended`, if any has.
+    fn release(
+        &self,
+        last: &mut Option<Batch>,
+        ended: Option<&mut State>,
+    ) -> Result<Option<Batch>> {
+        let Some(mut last) = last.take() else { return Ok(None) };
+        last.columns.push(match ended {
+            None => Column::all_null(self.ty, 1)?,
+            // It may be too large to copy.
+            Some(State::List(_, list)) => {
+                let whole = Buffer::filled(Span::new(0, list.len()), 1)?;
+                Column::new(Texts::new(whole, Arc::new(std::mem::take(list))), None)
+            }
+            Some(state) => {
+                let mut result = ColumnBuilder::new(self.ty, 1)?;
+                state.finish(&mut result)?;
+                result.finish()
+            }
+        });
         Ok(Some(last))
     }
 }
@@ -151,6 +181,10 @@ impl State {
                 Ok(())
             }
             Self::List(ty, list) => rows.into_iter().try_for_each(|row| {
+                // Doubling would need more than the list's quarter of the budget beside the old copy.
+                if list.len() > context.sizes.max_row_bytes() / 4 {
+                    list.reserve_total(context.sizes.max_row_bytes() + context.sizes.batch_bytes)?;
+                }
                 nested::append(list, values.cell(row), *ty)?;
                 if list.len() > context.sizes.max_row_bytes() {
                     let cause = context.sizes.oversized_row(list.len());
@@ -171,9 +205,6 @@ impl State {
             Self::List(_, list) => {
                 results.push(Cell::Text(list))?;
                 list.truncate(0);
-                if list.footprint() > 8 * MAX_HELD_VALUES {
-                    *list = Buffer::default();
-                }
                 Ok(())
             }
         }

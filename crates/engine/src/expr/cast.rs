@@ -29,12 +29,11 @@ pub fn cast(column: &Column, operand: &Expr, to: Type) -> Result<Column> {
             };
             collect_checked(column.floats().iter().map(narrowed), nulls, misfit)
         }
-        (Type::Float32 | Type::Float, Type::Decimal { .. }) => {
+        (Type::Float32, Type::Decimal { .. }) => {
             parse_column(&format_column(column, from)?, to)?.map_err(|failed| misfit(failed.row))
         }
         (Type::Float32 | Type::Float, _) => {
-            let whole = |&value: &f64| from_float(value, to);
-            collect_exact(column.floats().iter().map(whole), to, nulls, misfit)
+            collect_exact(column.floats().iter().copied().map(from_float(to)), to, nulls, misfit)
         }
         (Type::Decimal { scale, .. }, Type::Float) => {
             collect(column.wides().iter().copied().map(nearest_float(scale)), nulls)

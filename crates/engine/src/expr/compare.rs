@@ -93,7 +93,7 @@ impl ValueSet {
                     set.numbers.extend(is_float.then(|| rank(value as f64)))
                 }
                 Some(&Constant::Float(value)) if ty.is_float() => set.numbers.push(rank(value)),
-                Some(&Constant::Float(value)) => set.numbers.extend(from_float(value, ty)),
+                Some(&Constant::Float(value)) => set.numbers.extend(from_float(ty)(value)),
                 Some(&Constant::Int(value)) => set.numbers.extend(exact(value.into())),
                 Some(&Constant::Wide(value)) => set.numbers.extend(exact(value)),
                 Some(Constant::Null) | None => set.has_null = true,

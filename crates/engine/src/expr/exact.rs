@@ -16,6 +16,8 @@ use super::kernel::{collect_checked, collect_exact, either_null, show, with_exac
 const TEXT_BYTES: usize = 2 * MAX_SCALAR_LEN;
 /// No two decimals of up to 15 digits share a float.
 const DISTINCT_AS_FLOATS: u128 = 10u128.pow(15);
+/// The highest power of ten that a float holds exactly.
+const MAX_EXACT_POWER: u8 = 22;
 
 /// Whether floats cannot tell all the values of `ty` apart.
 pub fn outdoes_floats(ty: Type) -> bool {
@@ -24,7 +26,6 @@ pub fn outdoes_floats(ty: Type) -> bool {
 
 /// Gives the nearest float to a decimal of `scale`.
 pub fn nearest_float(scale: u8) -> impl Fn(i128) -> f64 {
-    const MAX_EXACT_POWER: u8 = 22;
     let power = 10i128.pow(scale.into()) as f64;
     move |value| {
         if scale <= MAX_EXACT_POWER && value.unsigned_abs() <= MAX_SAFE_INTEGER as u128 {
@@ -37,14 +38,23 @@ pub fn nearest_float(scale: u8) -> impl Fn(i128) -> f64 {
     }
 }
 
-/// How an integer or decimal type would store a float, if that loses no digit.
-pub fn from_float(value: f64, to: Type) -> Option<i128> {
-    let Type::Decimal { scale, .. } = to else {
-        return (value.fract() == 0.0).then_some(value as i128);
-    };
-    let mut text = [0; TEXT_BYTES];
-    let len = number::put_shortest(&mut text, value);
-    number::parse_scaled(&text[..len], scale)
+/// Gives how an integer or decimal type would store a float, if that loses no digit.
+pub fn from_float(to: Type) -> impl Fn(f64) -> Option<i128> {
+    let scale = to.exact_scale().unwrap_or(0);
+    let power = 10i128.pow(scale.into()) as f64;
+    move |value| {
+        let scaled = (value * power + 0.5f64.copysign(value)) as i64;
+        let is_short =
+            scale <= MAX_EXACT_POWER && u128::from(scaled.unsigned_abs()) < DISTINCT_AS_FLOATS;
+        if is_short && scaled as f64 / power == value {
+            return Some(scaled.into());
+        } else if !matches!(to, Type::Decimal { .. }) {
+            return (value.fract() == 0.0).then_some(value as i128);
+        }
+        let mut text = [0; TEXT_BYTES];
+        let len = number::put_shortest(&mut text, value);
+        number::parse_scaled(&text[..len], scale)
+    }
 }
 
 /// Gives how one exact type would store a value of another, if that loses no digit.
@@ -63,7 +73,7 @@ pub fn order_with_float(ty: Type) -> impl Fn(i128, f64) -> Ordering {
         let near = if ty.is_integer() { value as i64 as f64 } else { nearest(value) };
         float_rank(near).cmp(&float_rank(float)).then_with(|| match value.unsigned_abs() {
             ..DISTINCT_AS_FLOATS => Ordering::Equal,
-            _ => from_float(float, ty).map_or(Ordering::Equal, |float| value.cmp(&float)),
+            _ => from_float(ty)(float).map_or(Ordering::Equal, |float| value.cmp(&float)),
         })
     }
 }
@@ -92,7 +102,7 @@ pub fn equal_or_null(column: &Column, from: Type, to: Type) -> Result<Column> {
         (values[row], absent[row]) = (value.unwrap_or(0), u8::from(value.is_none()));
     };
     if from.is_float() {
-        column.floats().iter().map(|&value| from_float(value, to)).enumerate().for_each(put);
+        column.floats().iter().copied().map(from_float(to)).enumerate().for_each(put);
     } else {
         with_exact!(column, |values| values.map(rescale(from, to)).enumerate().for_each(&mut put));
     }

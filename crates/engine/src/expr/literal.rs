@@ -182,7 +182,7 @@ impl Expr {
 }
 
 fn bigint(value: f64) -> Option<Expr> {
-    let whole = from_float(value, Type::BigInt)?.try_into().ok()?;
+    let whole = from_float(Type::BigInt)(value)?.try_into().ok()?;
     Some(Expr::constant(Constant::Int(whole), Type::BigInt))
 }
 

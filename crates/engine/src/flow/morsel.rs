@@ -87,12 +87,18 @@ impl Morsel {
     /// Call while claiming, before loading a piece of `bytes` that cannot be cut. If it is large,
     /// the morsel runs alone, and the operators first spill to make room for copies of it.
     pub async fn make_room(&mut self, bytes: usize, sink: &dyn Sink) -> Result<()> {
+        self.alone |= self.make_room_in_turn(bytes, sink).await?;
+        Ok(())
+    }
+
+    /// The same for an operator that is about to add `bytes` of its own. Other lanes must not reach
+    /// `sink` before their turn. Returns whether the piece is large.
+    pub async fn make_room_in_turn(&self, bytes: usize, sink: &dyn Sink) -> Result<bool> {
         if !self.stage.is_wide(bytes) {
-            return Ok(());
+            return Ok(false);
         }
         self.turns.wait_for(self.ticket).await;
-        self.alone = true;
         self.stage.widen(bytes);
-        sink.trim()
+        sink.trim().map(|()| true)
     }
 }

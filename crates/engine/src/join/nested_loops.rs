@@ -78,7 +78,7 @@ impl Source for Loops {
             block: Vec::new(),
             pass: None,
         };
-        place.inner.mark(None);
+        place.inner.mark();
         stage.drive(Arc::new(Looping { roles, block_pages, by_row, sink }), place).await
     }
 
@@ -183,7 +183,7 @@ impl Looping {
     /// Returns whether there is another block.
     async fn read_block(&self, place: &mut Place, morsel: &mut Morsel) -> Result<bool> {
         place.block.clear();
-        place.inner.reset();
+        place.inner.reset()?;
         while place.block.len() < self.block_pages {
             let mut slice = match place.unread.take().filter(|slice| !slice.rows.is_empty()) {
                 Some(slice) => slice,

@@ -32,7 +32,7 @@ impl Source for Merge {
         let costliest = runs.iter().map(|run| cost(run, room(), sizes)).max();
         context.count(Figure::Runs, runs.len());
         context.count(Figure::FanIn, (room() / costliest.unwrap_or(room())).max(2));
-        while runs.len() > 2 && total_cost(&runs, room(), sizes) > room() {
+        while runs.len() > 1 && total_cost(&runs, room(), sizes) > room() {
             runs = merge_pass(stage, &sink, runs, room()).await?;
             context.count(Figure::Passes, 1);
         }

@@ -54,9 +54,14 @@ async fn merging(
     gives_keys: bool,
 ) -> Result<Box<dyn Source>> {
     let tape = Tape::record(context, build, roles.build.layout.clone()).await?;
-    let places = (0..context.sizes.lanes).map(|_| Place::new(tape.pages()).into()).collect();
+    let places = (0..context.sizes.lanes)
+        .map(|_| Place::new(tape.pages(), context.sizes.page_bytes).into())
+        .collect();
     let keys = roles.probe.layout.keys_only();
-    Ok(stream(probe, Merging { roles, keys, places, gives_keys }))
+    Ok(stream(
+        probe,
+        Merging { roles, keys, places, widest_page: tape.run().widest_page(), gives_keys },
+    ))
 }
 
 struct Merging {
@@ -64,6 +69,7 @@ struct Merging {
     keys: Layout,
     /// One for each lane.
     places: Vec<async_lock::Mutex<Place>>,
+    widest_page: usize,
     gives_keys: bool,
 }
 
@@ -71,7 +77,8 @@ impl Streaming for Merging {
     const HOLDS: bool = true;
 
     async fn push(&self, morsel: &Morsel, batch: Batch, next: &dyn Sink) -> Result<()> {
-        let mut place = self.places[morsel.lane].lock().await;
+        let is_alone = morsel.make_room_in_turn(self.widest_page, next).await?;
+        let mut place = self.places[if is_alone { 0 } else { morsel.lane }].lock().await;
         for piece in batch.pieces(usize::MAX, 4 * morsel.stage.sizes.batch_bytes) {
             self.join(&mut place, &piece?, morsel, next).await?;
         }
@@ -97,7 +104,7 @@ impl Merging {
         for row in 0..batch.rows {
             let key = keys.view().key(row);
             let has_null = key_columns.columns.iter().any(|column| column.null_flags().at(row));
-            while !has_null && !place.seek(key, sizes.page_bytes)? {
+            while !has_null && !place.seek(key)? {
                 yield_now().await;
             }
             while !has_null && let Some((page, partner)) = place.next_partner(key)? {
@@ -105,6 +112,7 @@ impl Merging {
                 if !needs_every_partner {
                     break;
                 } else if candidates.is_full(batch_rows, sizes.batch_bytes) {
+                    place.release_spent_page(key)?;
                     self.emit(&mut candidates, [&probe, &key_columns], morsel, next).await?;
                 }
             }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use spillway_page::Result;
 use spillway_page::record::{RecordsBuilder, RecordsView};
+use spillway_page::{Buffer, Result};
 
 use crate::tape::{Backtracking, Page};
 
@@ -14,37 +14,43 @@ pub struct Place {
     row: usize,
     /// Where the run of the last key that was sought starts.
     start: usize,
-    /// The page that it starts on, if the place has left that page.
-    left_page: Option<Page>,
+    /// That key, if the place has left the page that its run starts on. That page is marked.
+    left_key: Option<Buffer<u8>>,
+    page_bytes: usize,
 }
 
 impl Place {
-    pub fn new(pages: Backtracking) -> Self {
-        let page = Some(Arc::new(RecordsBuilder::default().finish()));
-        Self { pages, page, row: 0, start: 0, left_page: None }
+    pub fn new(pages: Backtracking, page_bytes: usize) -> Self {
+        Self { pages, page: Some(empty_page()), row: 0, start: 0, left_key: None, page_bytes }
     }
 
     /// Goes to the first record whose key is not less than `key`. Keys must not descend.
     /// It passes over one page at most, and returns whether it has arrived.
     #[inline(always)]
-    pub fn seek(&mut self, key: &[u8], page_bytes: usize) -> Result<bool> {
-        match self.left_page.take() {
-            Some(page) if page.view().key(self.start) != key => {}
-            Some(_) => (self.page, self.row) = (self.pages.reset(), self.start),
+    pub fn seek(&mut self, key: &[u8]) -> Result<bool> {
+        match self.left_key.take() {
+            Some(left) if *left != *key => {}
+            Some(_) => {
+                self.page = None;
+                (self.page, self.row) = (self.pages.reset()?, self.start);
+            }
             None => self.row = self.start,
         }
         while let Some(page) = &self.page {
             let records = page.view();
             let last = records.len().checked_sub(1).map_or(&[][..], |last| records.key(last));
             if last < key {
-                (self.page, self.start) = (self.pages.next_page()?, 0);
+                self.turn_page()?;
+                self.start = 0;
                 return Ok(false);
             }
             while records.key(self.row) < key {
                 self.row += 1;
             }
             let rest = records.start(records.len()) - records.start(self.row);
-            if last != key || rest >= page_bytes / 2 || self.pages.next_page_len().is_none() {
+            let is_next_usual =
+                self.pages.next_page_len().is_some_and(|len| len <= self.page_bytes);
+            if last != key || rest >= self.page_bytes / 2 || !is_next_usual {
                 break;
             }
             self.draw_next_page_near()?;
@@ -61,7 +67,9 @@ impl Place {
             let Some(page) = page else { continue };
             joined.extend(page.view(), first..page.view().len())?;
         }
-        (self.page, self.row) = (Some(Arc::new(joined.finish())), 0);
+        let joined = Arc::new(joined.finish());
+        self.pages.replace_last(joined.clone());
+        (self.page, self.row) = (Some(joined), 0);
         Ok(())
     }
 
@@ -71,11 +79,9 @@ impl Place {
         if self.page.as_ref().is_some_and(|page| self.row == page.view().len()) {
             if self.pages.next_page_len().is_none() {
                 return Ok(None);
-            } else if self.left_page.is_none() {
-                self.left_page = self.page.clone();
-                self.pages.mark(self.page.clone());
             }
-            (self.page, self.row) = (self.pages.next_page()?, 0);
+            self.leave_page(key)?;
+            self.turn_page()?;
         }
         let page = self.page.as_ref().filter(|page| page.view().key(self.row) == key);
         Ok(page.map(|page| {
@@ -83,4 +89,31 @@ impl Place {
             (page.view(), self.row - 1)
         }))
     }
+
+    /// Lets go of the page if all its records have been given, since one may be huge.
+    pub fn release_spent_page(&mut self, key: &[u8]) -> Result<()> {
+        if self.page.as_ref().is_some_and(|page| self.row == page.view().len()) {
+            self.leave_page(key)?;
+            (self.page, self.row) = (Some(empty_page()), 0);
+        }
+        Ok(())
+    }
+
+    fn leave_page(&mut self, key: &[u8]) -> Result<()> {
+        if self.left_key.is_none() {
+            self.left_key = Some(Buffer::collect(key.iter().copied())?);
+            self.pages.mark();
+        }
+        Ok(())
+    }
+
+    fn turn_page(&mut self) -> Result<()> {
+        self.page = None;
+        (self.page, self.row) = (self.pages.next_page()?, 0);
+        Ok(())
+    }
+}
+
+fn empty_page() -> Page {
+    Arc::new(RecordsBuilder::default().finish())
 }
