@@ -36,3 +36,16 @@ test('first and last keep to input order when the groups spill', async (t) => {
   );
   assertSpilled(t, db);
 });
+
+test('after a step that sets no order, first, last and list still agree', async (t) => {
+  const db = await openDb(t, { threads: 4 });
+  const ends = await db
+    .from(
+      times(200_000, (id) => ({ id })),
+      { id: types.int() },
+    )
+    .distinct()
+    .aggregate((r) => ({ first: r.id.first(), last: r.id.last(), all: r.id.list() }))
+    .first();
+  t.deepEqual([ends.first, ends.last], [ends.all[0], ends.all.at(-1)]);
+});

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { types } from 'spillway';
-import { assertProperty } from './support/compare.js';
+import { assertProperty, assertRowsClose } from './support/compare.js';
 import { generate, scramble, times } from './support/data.js';
 import { assertSpilled, fromValues, openDb } from './support/database.js';
 
@@ -104,4 +104,17 @@ test('statistics need numbers', async (t) => {
   refuses((r) => r.name.stddev(), /stddev needs numbers, not column "name"/);
   refuses((r) => r.n.corr(r.name), /corr needs numbers, not column "name"/);
   refuses((r) => r.n.corr(), /an operand of corr/);
+});
+
+test.serial('a hundred quantiles of large groups fit the smallest budget', async (t) => {
+  const db = await openDb(t, { threads: 4 });
+  const rows = times(300_002, (i) => ({ group: i % 2, x: (Math.floor(i / 2) * 7) % 150_001 }));
+  const percentiles = await db
+    .from(rows, { group: types.int(), x: types.int() })
+    .groupBy('group')
+    .aggregate((r) => Object.fromEntries(times(101, (p) => [`p${p}`, r.x.quantile(p / 100)])))
+    .omit('group')
+    .toArray();
+  const expected = Object.fromEntries(times(101, (p) => [`p${p}`, 1500 * p]));
+  assertRowsClose(t, percentiles, [expected, expected]);
 });

@@ -128,7 +128,7 @@ struct FirstOfEach {
 impl Streaming for FirstOfEach {
     async fn push(&self, morsel: &Morsel, batch: Batch, next: &dyn Sink) -> Result<()> {
         let starts = starts(&batch, &self.keys)?;
-        morsel.turn().await;
+        morsel.turn_even_if_unordered().await;
         let before = self.last.lock().take().filter(|(row, _)| continues(row, &batch, &self.keys));
         let (mut kept, mut seen) = (Buffer::default(), before.map_or(0, |(_, seen)| seen));
         for rows in stretches(&starts, batch.rows) {

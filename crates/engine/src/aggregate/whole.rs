@@ -3,6 +3,7 @@
 //! They pass over sorted rows and add a column, which has each group's result in one of its rows
 //! and is null in the others. An ordinary group-by then picks that up beside the folded aggregates.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -18,10 +19,10 @@ use crate::{Context, Morsel, Sink, Source, Spool};
 /// A group with more values than this has the earlier ones on a tape.
 const MAX_HELD_VALUES: usize = 16 << 10;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Whole {
-    /// Of floats that ascend within each group.
-    Quantile(f64),
+    /// Of floats that ascend within each group. The result is a tuple with a part for each share.
+    Quantiles(Vec<f64>),
     /// Of values that ascend within each group.
     CountDistinct,
     /// Of values in input order. This is the list's type.
@@ -29,9 +30,9 @@ pub enum Whole {
 }
 
 impl Whole {
-    pub fn ty(self) -> Type {
-        match self {
-            Self::Quantile(_) => Type::Float,
+    pub fn ty(&self) -> Type {
+        match *self {
+            Self::Quantiles(ref shares) => Type::tuple(&vec![(Type::Float, false); shares.len()]),
             Self::CountDistinct => Type::Int,
             Self::List(ty) => ty,
         }
@@ -45,15 +46,14 @@ pub fn annotate(
     keys: Vec<usize>,
     (whole, operand): (Whole, usize),
 ) -> Box<dyn Source> {
+    let ty = whole.ty();
     let state = match whole {
-        Whole::Quantile(share) => {
-            State::Quantile(Ranking { share, held: Buffer::default(), earlier: None })
-        }
+        Whole::Quantiles(shares) => State::Quantile(Ranking { shares, ..Ranking::default() }),
         Whole::CountDistinct => State::CountDistinct(0),
         Whole::List(ty) => State::List(ty.parts()[0].ty, Buffer::default()),
     };
     let group = Mutex::new(Group { state, last: None });
-    stream(input, Annotating { context: context.clone(), keys, operand, ty: whole.ty(), group })
+    stream(input, Annotating { context: context.clone(), keys, operand, ty, group })
 }
 
 struct Annotating {
@@ -81,7 +81,7 @@ enum State {
 impl Streaming for Annotating {
     async fn push(&self, morsel: &Morsel, batch: Batch, next: &dyn Sink) -> Result<()> {
         let starts = starts(&batch, &self.keys)?;
-        morsel.turn().await;
+        morsel.turn_even_if_unordered().await;
         let (released, is_continued) = self.carry_on(&batch, &starts)?;
         if let Some(released) = released {
             morsel.make_room_in_turn(released.copied_len(), next).await?;
@@ -199,7 +199,7 @@ impl State {
     fn finish(&mut self, results: &mut ColumnBuilder) -> Result<()> {
         match self {
             Self::Quantile(ranking) => {
-                results.push(ranking.finish()?.map_or(Cell::Null, Cell::Float))
+                results.push(ranking.finish()?.map_or(Cell::Null, Cell::Text))
             }
             Self::CountDistinct(count) => results.push(Cell::Int(std::mem::take(count))),
             Self::List(_, list) => {
@@ -212,10 +212,12 @@ impl State {
 }
 
 /// A group's values, in ascending order.
+#[derive(Default)]
 struct Ranking {
-    share: f64,
+    shares: Vec<f64>,
     held: Buffer<f64>,
     earlier: Option<Spool>,
+    quantiles: Buffer<u8>,
 }
 
 impl Ranking {
@@ -230,18 +232,33 @@ impl Ranking {
         self.held.extend(values)
     }
 
-    fn finish(&mut self) -> Result<Option<f64>> {
+    /// The quantiles as a tuple, unless there are no values.
+    fn finish(&mut self) -> Result<Option<&[u8]>> {
         let earlier = self.earlier.take().map(|mut spool| spool.take_tape()).transpose()?;
         let taped = earlier.as_ref().map_or(0, |tape| tape.rows());
         let Some(last) = (taped + self.held.len()).checked_sub(1) else { return Ok(None) };
-        let at_rank = |rank: usize| match &earlier {
-            Some(tape) if rank < taped => Ok(tape.row(rank)?.columns[0].floats()[0]),
-            _ => Ok(self.held[rank - taped]),
-        };
-        let place = self.share * last as f64;
-        let [low, high] = [place.floor(), place.ceil()].map(|rank| at_rank(rank as usize));
+        let place_of = |share: f64| share * last as f64;
+        let neighbours = |place: f64| [place.floor(), place.ceil()].map(|rank| rank as usize);
+        let mut from_tape = BTreeMap::new();
+        if let Some(tape) = earlier {
+            let ranks = self.shares.iter().flat_map(|&share| neighbours(place_of(share)));
+            from_tape.extend(ranks.filter(|&rank| rank < taped).map(|rank| (rank, 0.0)));
+            let mut rows = tape.seeker();
+            for (&rank, value) in &mut from_tape {
+                *value = rows(rank)?.columns[0].floats()[0];
+            }
+        }
+        self.quantiles.truncate(0);
+        for place in self.shares.iter().map(|&share| place_of(share)) {
+            let at_rank = |rank: usize| {
+                rank.checked_sub(taped).map_or_else(|| from_tape[&rank], |at| self.held[at])
+            };
+            let [low, high] = neighbours(place).map(at_rank);
+            let quantile = Cell::Float(interpolate(low, high, place.fract()));
+            nested::append(&mut self.quantiles, quantile, Type::Float)?;
+        }
         self.held.truncate(0);
-        low.and_then(|low| Ok(Some(interpolate(low, high?, place.fract()))))
+        Ok(Some(&self.quantiles))
     }
 }
 

@@ -10,7 +10,7 @@ use spillway_page::{Buffer, Column, MAX_SAFE_INTEGER, Result, Type, error};
 
 use super::Expr;
 use super::cast::rescaling;
-use super::kernel::{collect_checked, collect_exact, either_null, show, with_exact};
+use super::kernel::{collect, collect_checked, collect_exact, either_null, show, with_exact};
 
 /// Room for a number's text, and for the whole words in which it is written.
 const TEXT_BYTES: usize = 2 * MAX_SCALAR_LEN;
@@ -93,8 +93,16 @@ pub fn to_floats(column: &Column, operand: &Expr) -> Result<Column> {
     })
 }
 
-/// A column as the exact type `to`, with null for each value that `to` does not have.
+/// A column as the type `to`, with null for each value that `to` does not have.
 pub fn equal_or_null(column: &Column, from: Type, to: Type) -> Result<Column> {
+    if to == Type::Float32 {
+        let is_absent = |&value: &f64| float_rank((value as f32).into()) != float_rank(value);
+        let absent =
+            Buffer::collect(column.floats().iter().map(|value| u8::from(is_absent(value))))?;
+        let values =
+            column.floats().iter().map(|value| if is_absent(value) { 0.0 } else { *value });
+        return collect(values, either_null(&column.nulls, &Some(absent.into()))?);
+    }
     let (least, most) = to.range();
     let (mut values, mut absent) = (Buffer::stale(column.rows())?, Buffer::stale(column.rows())?);
     let mut put = |(row, value): (usize, Option<i128>)| {

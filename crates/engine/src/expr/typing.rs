@@ -181,7 +181,8 @@ impl Expr {
 
     /// The value of a comparable type that it may equal. Where there is none, it is null.
     pub fn into_key_of(self, ty: Type) -> Result<Self> {
-        if self.ty == ty || self.ty == Type::Null || ty.is_float() {
+        let narrows = (self.ty, ty) == (Type::Float, Type::Float32);
+        if self.ty == ty || self.ty == Type::Null || (ty.is_float() && !narrows) {
             return self.cast(ty);
         }
         Ok(Self { nullable: true, ..Self::over(Kind::EqualOrNull, ty, vec![self]) })

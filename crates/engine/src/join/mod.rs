@@ -6,11 +6,14 @@ mod nested_loops;
 mod roles;
 mod sort_merge;
 
-use serde::Deserialize;
-use spillway_page::Type;
+use std::sync::Arc;
 
-use crate::Source;
+use serde::Deserialize;
+use spillway_page::record::Layout;
+use spillway_page::{Result, Type};
+
 use crate::expr::Expr;
+use crate::{Context, Source, Tape};
 pub use hash::hash_join;
 pub use nested_loops::{Block, nested_loop_join};
 pub use sort_merge::sort_merge_join;
@@ -63,4 +66,17 @@ pub struct Input {
     pub rows: Box<dyn Source>,
     /// A guess at their size.
     pub bytes: Option<usize>,
+}
+
+/// Each join in a pipeline needs pages and batches of its own, so a long chain of them is cut.
+async fn with_room_for_join(
+    context: &Arc<Context>,
+    rows: Box<dyn Source>,
+    types: Vec<Type>,
+) -> Result<Box<dyn Source>> {
+    let longest_chain = (context.sizes.budget / context.sizes.lanes / (4 << 20)).clamp(2, 16);
+    if rows.holders() < longest_chain {
+        return Ok(rows);
+    }
+    Ok(Tape::record(context, rows, Layout::keyless(types)).await?.play())
 }

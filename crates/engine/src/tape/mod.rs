@@ -56,15 +56,16 @@ impl Tape {
         self.run.rows()
     }
 
-    /// One of its rows, found by reading up to it.
-    pub(crate) fn row(&self, mut index: usize) -> Result<Batch> {
-        let mut pages = self.pages();
-        loop {
-            let page = pages.next_page()?.expect("the tape has the row");
-            match index.checked_sub(page.view().len()) {
-                Some(further) => index = further,
-                None => return self.layout.decode(&page, index as u32..index as u32 + 1),
+    /// Gives single rows by their indexes, which must ascend, in one pass.
+    pub(crate) fn seeker(&self) -> impl FnMut(usize) -> Result<Batch> {
+        let (mut pages, mut page, mut rows) = (self.pages(), None, 0..0);
+        move |index| {
+            while index >= rows.end {
+                let next = pages.next_page()?.expect("the tape has the row");
+                (rows, page) = (rows.end..rows.end + next.view().len(), Some(next));
             }
+            let row = (index - rows.start) as u32;
+            self.layout.decode(page.as_ref().expect("a page has been read"), row..row + 1)
         }
     }
 

@@ -1,5 +1,7 @@
 //! Binding the steps that work on groups, each as a few simpler operators.
 
+use std::mem::discriminant;
+
 use spillway_engine::aggregate::{Fold, Folds, Function, Whole};
 use spillway_engine::expr::{Expr, Literal, Operation};
 use spillway_page::record::KeyPart;
@@ -11,25 +13,26 @@ use crate::planner::logical::{Id, Ids, Named};
 use crate::planner::physical::{Action, Label};
 use crate::planner::scope::{Slot, bind_with};
 
-/// An aggregate that cannot be folded.
+/// Aggregates that cannot be folded, and that are of one kind and one operand.
 struct Unfolded<'a> {
-    term: &'a Term<Named>,
+    terms: Vec<&'a Term<Named>>,
     whole: Whole,
     operand: Id,
-    /// The column that has its result in each group's last row, unless hashing finds it.
+    /// The column that has each group's result in one of its rows, unless hashing finds it.
     result: Option<Id>,
     has_nulls: bool,
 }
 
 impl Unfolded<'_> {
-    /// The aggregate, given what the group-by made of it, which is null if there were no rows.
-    fn value(&self, mut picked: Expr, may_have_no_rows: bool) -> Result<Expr> {
+    /// One of the terms, given what the group-by made of them, which is null if there were no rows.
+    fn value(&self, term: usize, picked: Expr, may_have_no_rows: bool) -> Result<Expr> {
         let of_no_rows = match self.whole {
             Whole::CountDistinct => Expr::int(0),
             Whole::List(ty) => Expr::empty_list(ty),
-            Whole::Quantile(_) => {
-                picked.nullable = self.has_nulls || may_have_no_rows;
-                return Ok(picked);
+            Whole::Quantiles(_) => {
+                let mut quantile = picked.part(term);
+                quantile.nullable = self.has_nulls || may_have_no_rows;
+                return Ok(quantile);
             }
         };
         Expr::call(Operation::Coalesce, vec![picked, of_no_rows])
@@ -97,15 +100,15 @@ impl Binder<'_> {
                         )
                     }),
                 _ => {
-                    let own = unfolded.iter().find(|own| std::ptr::eq(own.term, leaf));
-                    let own = own.expect("every other aggregate is unfolded");
-                    own.value(
-                        match own.result {
-                            Some(result) => folds.fold(Fold::Max, column(result)),
-                            None => Expr::column(keys.len(), "", Type::Int, true),
-                        },
-                        keys.is_empty(),
-                    )
+                    let found = unfolded.iter().find_map(|own| {
+                        Some((own, own.terms.iter().position(|&term| std::ptr::eq(term, leaf))?))
+                    });
+                    let (own, term) = found.expect("every other aggregate is unfolded");
+                    let picked = match own.result {
+                        Some(result) => folds.fold(Fold::Max, column(result)),
+                        None => Expr::column(keys.len(), "", Type::Int, true),
+                    };
+                    own.value(term, picked, keys.is_empty())
                 }
             })?;
             outputs.push((output.id, Some(output.name.clone()), value));
@@ -140,7 +143,7 @@ impl Binder<'_> {
                 Aggregate::Folded(_) => continue,
                 Aggregate::CountDistinct => (Whole::CountDistinct, bound()?.key_form()),
                 Aggregate::Quantile => {
-                    (Whole::Quantile(share(arguments.get(1))?), as_float(bound()?)?)
+                    (Whole::Quantiles(vec![share(arguments.get(1))?]), as_float(bound()?)?)
                 }
                 Aggregate::List => {
                     let operand = bound()?;
@@ -150,16 +153,31 @@ impl Binder<'_> {
             found.push((term, whole, operand.nullable));
             operands.push(operand);
         }
-        let pairs = found.into_iter().zip(self.columns_for(operands));
-        Ok(pairs
-            .map(|((term, whole, has_nulls), operand)| Unfolded {
-                term,
-                whole,
-                operand,
-                result: None,
-                has_nulls,
-            })
-            .collect())
+        let mut unfolded: Vec<Unfolded> = Vec::new();
+        for ((term, whole, has_nulls), operand) in found.into_iter().zip(self.columns_for(operands))
+        {
+            let is_alike = |own: &&mut Unfolded| {
+                own.operand == operand && discriminant(&own.whole) == discriminant(&whole)
+            };
+            match unfolded.iter_mut().find(is_alike) {
+                None => unfolded.push(Unfolded {
+                    terms: vec![term],
+                    whole,
+                    operand,
+                    result: None,
+                    has_nulls,
+                }),
+                Some(own) => {
+                    own.terms.push(term);
+                    if let (Whole::Quantiles(shares), Whole::Quantiles(more)) =
+                        (&mut own.whole, whole)
+                    {
+                        shares.extend(more);
+                    }
+                }
+            }
+        }
+        Ok(unfolded)
     }
 
     /// Sorts the rows once for all the lists, and once for each other operand, and works out the
@@ -184,7 +202,7 @@ impl Binder<'_> {
                 keys.iter().chain(&order).map(|&id| KeyPart::ascending(self.scope.position(id)));
             self.inner_sort(key.collect(), &needed);
             for own in unfolded.iter_mut().filter(|own| order_of(own) == order) {
-                let operand = (own.whole, self.scope.position(own.operand));
+                let operand = (own.whole.clone(), self.scope.position(own.operand));
                 self.act(Action::Annotate { keys: self.scope.positions(keys), operand });
                 own.result = Some(self.append(own.whole.ty(), true));
                 carried.extend(own.result);

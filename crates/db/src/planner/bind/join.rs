@@ -90,7 +90,8 @@ impl Binder<'_> {
             let keys: Vec<_> = on.iter().map(|[_, key]| key.to_string()).collect();
             return Err(error!(
                 Type,
-                "a join using \"index\" needs a table on the right, whose key or index starts with {}",
+                "a join using \"index\" needs a table on the right, whose key or index starts with {}, \
+                 in the same type as on the left if that is nested",
                 keys.join(" or ")
             ));
         }

@@ -47,7 +47,8 @@ impl Opener {
             Some(using) => using,
             None if lookup.is_some() => Algorithm::Index,
             None if join.left.key.is_empty() => Algorithm::BlockNestedLoop,
-            None if self.suits_merging(&left, &join.left)
+            None if !join.kind.keeps_unmatched_right()
+                && self.suits_merging(&left, &join.left)
                 && self.suits_merging(&right, &join.right) =>
             {
                 Algorithm::SortMerge

@@ -12,10 +12,10 @@ mod table;
 use std::sync::Arc;
 
 use spillway_page::Result;
-use spillway_page::record::{KeyPart, Layout};
+use spillway_page::record::KeyPart;
 
-use super::{Input, Join};
-use crate::{Context, Source, Tape};
+use super::{Input, Join, with_room_for_join};
+use crate::{Context, Source};
 
 /// Builds the side that looks smaller.
 pub async fn hash_join(
@@ -28,15 +28,11 @@ pub async fn hash_join(
         .roles(|column, is_left| Some(KeyPart { column, descending: false, nulls_first: is_left }));
     let left_is_smaller =
         left.bytes.is_some_and(|left| right.bytes.is_none_or(|right| left < right));
-    let (roles, build, mut probe, probe_types) = if left_is_smaller {
+    let (roles, build, probe, probe_types) = if left_is_smaller {
         (roles.swapped(), left, right.rows, join.right.types)
     } else {
         (roles, right, left.rows, join.left.types)
     };
-    // Each join in a pipeline needs pages and batches of its own, so a long chain is cut.
-    let longest_chain = (context.sizes.budget / context.sizes.lanes / (4 << 20)).clamp(2, 16);
-    if probe.holders() >= longest_chain {
-        probe = Tape::record(context, probe, Layout::keyless(probe_types)).await?.play();
-    }
+    let probe = with_room_for_join(context, probe, probe_types).await?;
     hybrid::build(context, roles, build.rows, build.bytes, probe).await
 }

@@ -9,6 +9,11 @@ use crate::hash::Partitioning;
 use crate::join::roles::Roles;
 use crate::{Morsel, Sink};
 
+const UNMATCHED: u8 = 0;
+const MATCHED: u8 = 1;
+/// The mark of a record that is matched, as are all after it in its chain.
+const ALL_MATCHED: u8 = 3;
+
 /// A probe row's match: the table, and the first record there with its key, or [`NO_ROW`].
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -34,7 +39,7 @@ impl Prober {
         tables: Vec<Option<Table>>,
     ) -> Result<Self> {
         let unmarked = |table: &Option<Table>| {
-            Buffer::filled(0, table.as_ref().map_or(0, |table| table.records.view().len()))
+            Buffer::filled(UNMATCHED, table.as_ref().map_or(0, |table| table.records.view().len()))
         };
         let marks = tables
             .iter()
@@ -103,8 +108,15 @@ impl Prober {
         let batch_rows = self.roles.batch_rows(morsel);
         let mut is_matched = Buffer::filled(0u8, probe.rows)?;
         if self.roles.pairs || self.roles.has_condition() {
-            let mut pairs = Pairs { prober: self, hits, next: None };
-            while let Some(pairs) = pairs.next_batch(batch_rows, morsel.stage.sizes.batch_bytes)? {
+            // Where one match settles a probe row, each round tries more partners for those left.
+            let one_settles = !self.roles.pairs && self.roles.build.lone.is_none();
+            let mut pairs = Pairs::new(self, hits, if one_settles { 1 } else { usize::MAX })?;
+            while !pairs.open.is_empty() {
+                let Some(pairs) = pairs.next_batch(batch_rows, morsel.stage.sizes.batch_bytes)?
+                else {
+                    pairs.next_round(&is_matched);
+                    continue;
+                };
                 let rows = Buffer::collect(pairs.iter().map(|hit| hit.row))?;
                 let mut sides = [self.decode_partners(&pairs)?, probe.take(&rows)?];
                 if self.roles.has_condition() {
@@ -147,7 +159,7 @@ impl Prober {
         for hit in matching.iter().map(|&at| pairs[at as usize]) {
             is_matched[hit.row as usize] = 1;
             if let Some(marks) = marks.get_mut(hit.table as usize) {
-                marks[hit.partner as usize] = 1;
+                marks[hit.partner as usize] |= MATCHED;
             }
         }
         drop(marks);
@@ -173,8 +185,8 @@ impl Prober {
         let mut marks = self.marks.lock();
         for hit in hits {
             let (marks, mut row) = (&mut marks[hit.table as usize], hit.partner);
-            while row != NO_ROW && marks[row as usize] == 0 {
-                marks[row as usize] = 1;
+            while row != NO_ROW && marks[row as usize] == UNMATCHED {
+                marks[row as usize] = MATCHED;
                 row = self.table(hit.table).next(row);
             }
         }
@@ -193,7 +205,8 @@ impl Prober {
         let marks = std::mem::take(&mut self.marks.lock()[partition]);
         let batch_rows = self.roles.batch_rows(morsel);
         for (index, marks) in marks.chunks(batch_rows).enumerate() {
-            let rows = Buffer::indexes_where(marks.len(), |at| lone.includes(marks[at] == 1))?;
+            let rows =
+                Buffer::indexes_where(marks.len(), |at| lone.includes(marks[at] != UNMATCHED))?;
             let rows = rows.iter().map(|row| row + (index * batch_rows) as u32);
             let build = self.roles.build.layout.decode(&table.records, rows)?;
             self.roles.emit(Some(build), None, morsel, sink).await?;
@@ -202,33 +215,58 @@ impl Prober {
     }
 }
 
-/// The matching pairs of some hits. One hit can have any number.
+/// The pairs of some hits. One hit can have any number.
 struct Pairs<'a> {
     prober: &'a Prober,
-    hits: &'a [Hit],
-    /// Where the first hit's chain was left.
-    next: Option<u32>,
+    /// Each hit, with the next partner that it has not been paired with.
+    open: Buffer<Hit>,
+    /// How many partners each hit gets in this round.
+    quota: usize,
+    /// The hit that is being paired, and how many partners it has had.
+    at: usize,
+    given: usize,
 }
 
-impl Pairs<'_> {
-    /// A hit for each of the next pairs, whose build records take `max_bytes` or are only one.
+impl<'a> Pairs<'a> {
+    fn new(prober: &'a Prober, hits: &[Hit], quota: usize) -> Result<Self> {
+        Ok(Self { prober, open: Buffer::collect(hits.iter().copied())?, quota, at: 0, given: 0 })
+    }
+
+    /// A hit for each of the round's next pairs, whose build records take `max_bytes` or are only one.
     fn next_batch(&mut self, max_rows: usize, max_bytes: usize) -> Result<Option<Buffer<Hit>>> {
-        let mut matches = Buffer::with_capacity(self.hits.len().min(max_rows))?;
+        let Prober { roles, marks, .. } = self.prober;
+        // Where one match settles a build row, those that have had it are passed over.
+        let mut settled = (!roles.pairs && roles.build.lone.is_some()).then(|| marks.lock());
+        let mut pairs = Buffer::with_capacity(self.open.len().min(max_rows))?;
         let mut bytes = 0;
-        while let [hit, rest @ ..] = self.hits {
-            let table = self.prober.table(hit.table);
-            let mut partner = self.next.take().unwrap_or(hit.partner);
-            while partner != NO_ROW {
-                bytes += table.records.view().range(partner as usize).len();
-                if matches.len() == max_rows || (bytes > max_bytes && !matches.is_empty()) {
-                    self.next = Some(partner);
-                    return Ok(Some(matches));
+        for hit in &mut self.open[self.at..] {
+            let (table, first) = (self.prober.table(hit.table), hit.partner);
+            let mut marks = settled.as_mut().map(|marks| &mut marks[hit.table as usize][..]);
+            while hit.partner != NO_ROW && self.given < self.quota {
+                match marks.as_ref().map_or(UNMATCHED, |marks| marks[hit.partner as usize]) {
+                    UNMATCHED => {
+                        bytes += table.records.view().range(hit.partner as usize).len();
+                        if pairs.len() == max_rows || (bytes > max_bytes && !pairs.is_empty()) {
+                            return Ok(Some(pairs));
+                        }
+                        pairs.push(*hit)?;
+                        (hit.partner, self.given) = (table.next(hit.partner), self.given + 1);
+                    }
+                    ALL_MATCHED => hit.partner = NO_ROW,
+                    _ => hit.partner = table.next(hit.partner),
                 }
-                matches.push(Hit { partner, ..*hit })?;
-                partner = table.next(partner);
             }
-            self.hits = rest;
+            if let Some(marks) = marks.as_mut().filter(|_| self.given == 0 && first != NO_ROW) {
+                marks[first as usize] = ALL_MATCHED;
+            }
+            (self.at, self.given) = (self.at + 1, 0);
         }
-        Ok((!matches.is_empty()).then_some(matches))
+        Ok((!pairs.is_empty()).then_some(pairs))
+    }
+
+    /// Goes on with the hits that have partners left and no match.
+    fn next_round(&mut self, is_matched: &[u8]) {
+        self.open.retain(|hit| hit.partner != NO_ROW && is_matched[hit.row as usize] == 0);
+        (self.at, self.quota) = (0, self.quota.saturating_mul(4));
     }
 }

@@ -13,11 +13,14 @@ use spillway_page::record::{KeyPart, Layout, RecordsBuilder, RecordsView};
 use spillway_page::{Batch, Buffer, Column, NO_ROW, Result};
 
 use super::roles::Roles;
-use super::{Input, Join, JoinSide};
+use super::{Input, Join, JoinSide, with_room_for_join};
 use crate::flow::{Streaming, stream};
 use crate::sort::merge;
 use crate::{Context, Morsel, Sink, Source, Tape};
 use place::Place;
+
+/// A semi or an anti join looks for a match among so many partners before it reads on.
+const FIRST_TESTED: usize = 32;
 
 pub async fn sort_merge_join(
     context: &Arc<Context>,
@@ -26,7 +29,8 @@ pub async fn sort_merge_join(
 ) -> Result<Box<dyn Source>> {
     let mut roles = join.roles(|column, _| Some(KeyPart::ascending(column)));
     let Some(lone_right) = roles.split_off_lone_build() else {
-        return merging(context, roles, left.rows, right.rows, false).await;
+        let left = with_room_for_join(context, left.rows, join.left.types).await?;
+        return merging(context, roles, left, right.rows, false).await;
     };
     // No lane knows that a right row is lone. A second join finds those, and a merge places them.
     let record =
@@ -98,7 +102,6 @@ impl Merging {
         let key_columns =
             batch.pick(&self.keys.key().iter().map(|part| part.column).collect::<Vec<_>>());
         let probe = batch.pick(self.roles.probe.layout.kept());
-        let needs_every_partner = self.roles.pairs || self.roles.has_condition();
         let batch_rows = self.roles.batch_rows(morsel);
         let mut candidates = Candidates::default();
         for row in 0..batch.rows {
@@ -107,13 +110,21 @@ impl Merging {
             while !has_null && !place.seek(key)? {
                 yield_now().await;
             }
+            let mut tried = 0;
             while !has_null && let Some((page, partner)) = place.next_partner(key)? {
                 candidates.add_pair(row, page, partner)?;
-                if !needs_every_partner {
+                tried += 1;
+                // One match is enough for a row that is not given with its partners.
+                if !self.roles.pairs && !self.roles.has_condition() {
                     break;
-                } else if candidates.is_full(batch_rows, sizes.batch_bytes) {
+                }
+                let is_time_to_test = !self.roles.pairs && tried == FIRST_TESTED;
+                if is_time_to_test || candidates.is_full(batch_rows, sizes.batch_bytes) {
                     place.release_spent_page(key)?;
                     self.emit(&mut candidates, [&probe, &key_columns], morsel, next).await?;
+                    if !self.roles.pairs && candidates.is_matched {
+                        break;
+                    }
                 }
             }
             if self.roles.probe.lone.is_some() {
