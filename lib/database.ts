@@ -1,6 +1,6 @@
 import { RowFormat } from './frames/row-format.js';
 import * as check from './options.js';
-import type { Task } from './plan.js';
+import type { FileSource, Task } from './plan.js';
 import { CheckedPlan } from './query/describe.js';
 import type { Ordering } from './query/order.js';
 import { Query } from './query/query.js';
@@ -14,6 +14,8 @@ import {
   type Schema,
   type UnknownSchema,
 } from './schema.js';
+import { csvSource, type CsvOptions } from './sources/csv.js';
+import type { Input } from './sources/input.js';
 import type { Connection } from './store/connection.js';
 import type { Transaction } from './store/transaction.js';
 import { Catalog } from './tables/catalog.js';
@@ -27,20 +29,6 @@ import type { KeyNames } from './tables/key.js';
 import { LargeList } from './tables/large-list.js';
 import type { ElementSchema } from './tables/list.js';
 import { Table } from './tables/table.js';
-
-/** How a CSV file is laid out. */
-export interface CsvOptions<S extends Schema = Schema> {
-  /** The wanted columns, bound by header name. By default, all are inferred from the whole file. */
-  schema?: S;
-  /** One ASCII character. By default, it is found from the first row. */
-  delimiter?: string;
-  /** Whether the first row holds names, as by default. If not, a schema binds by position. */
-  header?: boolean;
-  /** Lines to pass over before the first row. */
-  skip?: number;
-  /** Unquoted cells that mean null, besides the empty one. */
-  nulls?: readonly string[];
-}
 
 /** What a database is using. */
 export interface Stats {
@@ -77,19 +65,9 @@ export class Database implements AsyncDisposable {
     return new Query(this.#connection, CheckedPlan.of({ source: { rows: source }, steps: [] }));
   }
 
-  /** A query over a CSV file. Nothing is read until it runs. */
-  csv<S extends Schema = UnknownSchema>(path: string | URL, options?: CsvOptions<S>): Query<S> {
-    const { schema, ...layout } = check.checkOptions('csv', options, {
-      schema: toFields,
-      delimiter: check.delimiter,
-      header: check.boolean,
-      skip: check.integer(),
-      nulls: check.listOf(check.string),
-    });
-    const defaults = { delimiter: null, header: true, skip: 0, nulls: [] };
-    const file = check.path(path, 'the input of csv');
-    const csv = { path: file, columns: schema ?? null, ...defaults, ...layout };
-    return new Query(this.#connection, CheckedPlan.of({ source: { csv }, steps: [] }));
+  /** A query over CSV. Nothing is read until it runs. */
+  csv<S extends Schema = UnknownSchema>(input: Input, options?: CsvOptions<S>): Query<S> {
+    return this.#reading(csvSource(input, options));
   }
 
   /**
@@ -196,6 +174,10 @@ export class Database implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #reading<S extends Schema>(file: FileSource): Query<S> {
+    return new Query(this.#connection, CheckedPlan.of({ source: { file }, steps: [] }));
   }
 
   #perform(task: Task, options: RunOptions): Promise<unknown> {

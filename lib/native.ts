@@ -105,6 +105,8 @@ export type JobEvent =
   | { survey: Survey }
   | { plan: PlanNode }
   | { input: number }
+  /** Like `input`, but the inlet is to take these rows before it answers. */
+  | { rejected: [inlet: number, rows: (NativeError & { text: string })[]] }
   | { output: number }
   | { grow: number }
   | { lock: null }

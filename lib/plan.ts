@@ -117,10 +117,7 @@ export interface ScriptStep {
   columns: Field[] | null;
 }
 
-export interface CsvSource {
-  path: string;
-  /** `null` infers the columns. */
-  columns: Field[] | null;
+export interface CsvFormat {
   /** One ASCII character; `null` finds it from the first row. */
   delimiter: string | null;
   header: boolean;
@@ -128,6 +125,18 @@ export interface CsvSource {
   skip: number;
   /** Unquoted cells that mean null, besides the empty one. */
   nulls: string[];
+}
+
+export type Format = { csv: CsvFormat };
+
+export interface FileSource {
+  origin: { paths: string[] } | { stream: { name: string; inlet: number } };
+  format: Format;
+  /** `null` leaves the columns to the file. */
+  columns: Field[] | null;
+  encoding: string | null;
+  /** A report goes to an inlet, in `rejected` events. */
+  onBadRow: 'fail' | 'skip' | { report: number };
 }
 
 export interface RowsSource {
@@ -148,7 +157,7 @@ export interface TableSource {
 export const rowKey = Symbol('rowKey');
 
 export type Source =
-  | { csv: CsvSource }
+  | { file: FileSource }
   | { rows: RowsSource }
   | { temp: { id: number; columns: Field[] } }
   | {
@@ -202,13 +211,22 @@ export function subPlans(step: Step): Plan[] {
   return plans;
 }
 
-export interface CsvOutput {
-  /** `null` sends the text to JavaScript in `output` events. */
-  path: string | null;
+export interface CsvStyle {
   delimiter: string;
   header: boolean;
   null: string;
   names?: string[];
+}
+
+export type Style = { csv: CsvStyle };
+
+export type Compression = 'gzip' | 'zstd';
+
+export interface FileOutput {
+  /** `null` sends the bytes to JavaScript in `output` events. */
+  path: string | null;
+  compression: Compression | null;
+  style: Style;
 }
 
 /** The cell that made an inferred column text. */
@@ -236,7 +254,7 @@ export interface TableOutput {
 }
 
 /**
- * What a run is for: only its `schema` event, the count in `done`, frames of rows, CSV or a table.
+ * What a run is for: only its `schema` event, the count in `done`, frames of rows, a file or a table.
  * `names` is `schema` without inference: it reads a header at most, and its types mean nothing.
  */
 export type Output =
@@ -244,7 +262,7 @@ export type Output =
   | 'schema'
   | 'count'
   | 'rows'
-  | { csv: CsvOutput }
+  | { file: FileOutput }
   | { survey: string[] }
   | { write: TableOutput }
   /** Keeps the rows as the `temp` source that has this id. */

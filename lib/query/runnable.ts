@@ -1,15 +1,11 @@
 import * as check from '../options.js';
 import type { Output, Survey } from '../plan.js';
-import {
-  writeCsv,
-  type Destination,
-  type WriteCsvOptions,
-  type WriteResult,
-} from '../run/csv-output.js';
 import { openCursor, type Cursor } from '../run/cursor.js';
+import type { Destination, Start, WriteResult } from '../run/file-output.js';
 import { Results } from '../run/results.js';
 import { RUN_OPTIONS, runOptions, type Run, type RunOptions } from '../run/run.js';
 import { toSchema, type Row, type Schema } from '../schema.js';
+import { writeCsv, type WriteCsvOptions } from '../sources/csv.js';
 import type { Connection } from '../store/connection.js';
 import type { CheckedPlan } from './describe.js';
 import { collectRows, countRows, startQuery } from './execute.js';
@@ -74,9 +70,7 @@ export abstract class Runnable<S extends Schema> implements AsyncIterable<Row<S>
 
   /** Writes CSV to a file, which appears only when it is complete, or to a Node or web stream. */
   writeCsv(to: Destination, options?: WriteCsvOptions): Promise<WriteResult> {
-    const start = (output: Output, run: RunOptions) =>
-      startQuery(this.#connection, this.#checked.plan, output, run);
-    return this.#connection.read(writeCsv(to, options, start));
+    return this.#write((start) => writeCsv(to, options, start));
   }
 
   /** An iterator with `hasNext`, `mark` and `reset`. Close it when it is no longer needed. */
@@ -103,6 +97,12 @@ export abstract class Runnable<S extends Schema> implements AsyncIterable<Row<S>
   /** @internal Runs the query to its end, for an output that has no rows. */
   protected finish(caller: string, output: Output, options: unknown): Promise<Run> {
     return this.#connection.read(this.starter(caller, output, options)().finish());
+  }
+
+  #write(write: (start: Start) => Promise<WriteResult>): Promise<WriteResult> {
+    const start: Start = (output, run) =>
+      startQuery(this.#connection, this.#checked.plan, output, run);
+    return this.#connection.read(write(start));
   }
 
   async #collect(

@@ -58,7 +58,7 @@ function iterable(caller: string, rows: unknown): AnyIterable<unknown> {
   throw check.wrongType(`the rows of ${caller}`, 'an iterable or an async iterable', rows);
 }
 
-function spend<T extends object>(oneShot: T): T {
+export function spend<T extends object>(oneShot: T): T {
   if (spent.has(oneShot)) {
     throw new TypeError(
       'an iterator or a stream can be read only once, and this one has already been read; ' +

@@ -5,6 +5,7 @@ import type { Field, Survey } from '../plan.js';
 import type { PlanNode } from '../query/explain.js';
 import { Channel, type Notice } from './channel.js';
 import { now, timers } from './pacing.js';
+import type { BadRow } from './rejects.js';
 import { Tap } from './tap.js';
 
 /** How far a query has come. */
@@ -13,6 +14,8 @@ export interface Progress {
   bytesRead: number;
   totalBytes: number;
   rowsRead: number;
+  /** Rows that were left out through `onBadRow`. */
+  rowsRejected: number;
   rowsWritten: number;
   spilledBytes: number;
 }
@@ -29,6 +32,7 @@ export const NO_PROGRESS: Readonly<Progress> = {
   bytesRead: 0,
   totalBytes: 0,
   rowsRead: 0,
+  rowsRejected: 0,
   rowsWritten: 0,
   spilledBytes: 0,
 };
@@ -63,7 +67,7 @@ export interface Feeder {
   readonly isStarved: boolean;
   /** Whether the caller is an asynchronous source's own code, before its first `await`. */
   readonly isInSource: boolean;
-  feed(supply: Supply): Promise<void>;
+  feed(supply: Supply, rejected?: Partial<BadRow>[]): Promise<void>;
   /** Calls no more of the user's code, and drops what it has yet to give or to throw. */
   stop(): void;
   /** Closes the user's iterator, as leaving a loop over it would. */
@@ -129,6 +133,10 @@ export class Run {
       this.#channel.answeredAt ??
       (this.#feeders.some((feeder) => feeder.isStarved) ? this.#fedAt : now())
     );
+  }
+
+  progress(): Progress {
+    return JSON.parse(this.#job.progress()) as Progress;
   }
 
   /** Keeps the run among `runs` until it ends. */
@@ -221,6 +229,7 @@ export class Run {
 
   #hear(notice: Notice): void {
     if ('input' in notice) this.#feed(notice.input);
+    else if ('rejected' in notice) this.#feed(...notice.rejected);
     else if ('schema' in notice) this.fields = notice.schema;
     else if ('survey' in notice) this.survey = notice.survey;
     else if ('plan' in notice) this.plan = notice.plan;
@@ -230,15 +239,15 @@ export class Run {
     }
   }
 
-  #feed(inlet: number): void {
+  #feed(inlet: number, rejected?: Partial<BadRow>[]): void {
     this.#fedAt = now();
     const supply: Supply = (frame) => this.#job.supply(inlet, frame);
-    this.#feeders[inlet]!.feed(supply).catch((error: unknown) => this.interrupt(error));
+    this.#feeders[inlet]!.feed(supply, rejected).catch((error: unknown) => this.interrupt(error));
   }
 
   #openTap(inlet: number): Tap {
     return new Tap(this.#job.tap(inlet), {
-      onInput: (upstream) => this.#feed(upstream),
+      onNotice: (notice) => this.#hear(notice),
       onOutput: () => (this.#fedAt = now()),
       onCutOff: () => this.#feeders[inlet]!.stop(),
     });
@@ -257,6 +266,6 @@ export class Run {
   }
 
   #reportProgress(): void {
-    this.#onProgress?.call(undefined, JSON.parse(this.#job.progress()) as Progress);
+    this.#onProgress?.call(undefined, this.progress());
   }
 }

@@ -1,6 +1,7 @@
 import { closedError, ignore } from '../errors.js';
 import type { Engine, Events, Job, Move } from '../native.js';
 import { mapSubPlans, type Plan, type Request, type Step } from '../plan.js';
+import { FileInput } from '../sources/input.js';
 import { RowSource } from './row-source.js';
 import { NO_PROGRESS, Run, type FeederFactory, type RunOptions } from './run.js';
 import { Script } from './script.js';
@@ -29,6 +30,9 @@ function attachInlets({ source, steps }: Plan, feeders: FeederFactory[]): Plan {
   if ('rows' in source && source.rows instanceof RowSource) {
     const { rows } = source;
     source = { rows: { ...rows.toJSON(), inlet: feeders.push(() => rows.feeder()) - 1 } };
+  }
+  if ('file' in source && source.file instanceof FileInput) {
+    source = { file: source.file.attach((make) => feeders.push(make) - 1) };
   }
   const attach = (step: Step): Step => {
     if (!('script' in step && step.script instanceof Script)) {

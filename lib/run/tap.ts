@@ -1,13 +1,13 @@
 import { SpillwayError } from '../errors.js';
 import type { Events } from '../native.js';
 import type { Field } from '../plan.js';
-import { Channel } from './channel.js';
+import { Channel, type Notice } from './channel.js';
 import type { FrameSource } from './results.js';
 
 /** What a tap tells its run. */
 interface Owner {
-  /** An inlet that the step's input comes from wants a frame. */
-  onInput(inlet: number): void;
+  /** An inlet that the step's input comes from is to answer. */
+  onNotice(notice: Notice): void;
   onOutput(): void;
   /** The job needs no more of the step. Only the job's own last event says whether it failed. */
   onCutOff(): void;
@@ -29,7 +29,7 @@ export class Tap implements FrameSource {
     this.#owner = owner;
     this.#channel = new Channel(events, (notice) => {
       if ('schema' in notice) this.fields = notice.schema;
-      else if ('input' in notice) owner.onInput(notice.input);
+      else if (!('done' in notice)) owner.onNotice(notice);
     });
   }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde::Serialize;
-use spillway_formats::Outlet;
 use spillway_formats::frames::{Frame, Inlet};
+use spillway_formats::{BadRow, Outlet, Reporter};
 use spillway_page::{Error, Field, Result, error};
 
 use crate::cursor::Move;
@@ -22,6 +22,8 @@ pub enum Event {
     Plan(serde_json::Value),
     /// This inlet wants a frame.
     Input(u32),
+    /// An inlet's owner is to take these rows, and then answer as to [`Event::Input`].
+    Rejected(u32, Vec<BadRow>),
     /// A write has come to where it needs the open transaction to itself.
     Lock(()),
     /// This many bytes are in the listener's buffer.
@@ -33,6 +35,12 @@ pub enum Event {
         rows: u64,
     },
     Error(Error),
+}
+
+impl Event {
+    fn is_for_inlet(&self) -> bool {
+        matches!(self, Self::Input(_) | Self::Rejected(..))
+    }
 }
 
 /// One request for an event.
@@ -101,7 +109,7 @@ impl Exchange {
     /// itself while its cursor is idle.
     pub fn ask_through_taps(&self) {
         let mut state = self.state.lock();
-        if let Some(at) = state.unheard.iter().position(|event| matches!(event, Event::Input(_)))
+        if let Some(at) = state.unheard.iter().position(Event::is_for_inlet)
             && let Some(listener) =
                 state.taps.values().find_map(|tap| tap.state.lock().listener.take())
             && let Some(event) = state.unheard.remove(at)
@@ -122,7 +130,9 @@ impl Exchange {
 
     pub fn end(&self, last: Event) {
         self.update(|state| {
-            state.unheard.retain(|event| !matches!(event, Event::Input(_) | Event::Lock(())));
+            state
+                .unheard
+                .retain(|event| !event.is_for_inlet() && !matches!(event, Event::Lock(())));
             state.last.get_or_insert(last);
         });
         self.end_taps();
@@ -130,6 +140,10 @@ impl Exchange {
 
     pub fn inlet(self: &Arc<Self>, number: u32) -> Box<dyn Inlet> {
         Box::new(NumberedInlet { exchange: self.clone(), number })
+    }
+
+    pub fn reporter(self: &Arc<Self>, number: u32) -> Arc<dyn Reporter> {
+        Arc::new(NumberedInlet { exchange: self.clone(), number })
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
@@ -179,11 +193,24 @@ struct NumberedInlet {
     number: u32,
 }
 
+impl NumberedInlet {
+    async fn ask(&self, request: Event) -> Option<Frame> {
+        self.exchange.announce(request);
+        self.exchange.ask_through_taps();
+        self.exchange.wait_for(|state| state.frames.remove(&self.number)).await
+    }
+}
+
 #[async_trait]
 impl Inlet for NumberedInlet {
     async fn receive(&self) -> Option<Frame> {
-        self.exchange.announce(Event::Input(self.number));
-        self.exchange.ask_through_taps();
-        self.exchange.wait_for(|state| state.frames.remove(&self.number)).await
+        self.ask(Event::Input(self.number)).await
+    }
+}
+
+#[async_trait]
+impl Reporter for NumberedInlet {
+    async fn report(&self, rows: Vec<BadRow>) {
+        self.ask(Event::Rejected(self.number, rows)).await;
     }
 }

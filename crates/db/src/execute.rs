@@ -2,21 +2,19 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use spillway_engine::{Context, Tape, count};
-use spillway_formats::csv::{CsvEncoder, CsvFile};
 use spillway_formats::frames::FrameEncoder;
-use spillway_formats::{NewFile, write};
+use spillway_formats::{Target, write};
 use spillway_page::record::Layout;
-use spillway_page::text::list;
 use spillway_page::{Field, Result, Type, error};
 use spillway_store::write::{create_index, write_rows};
 use spillway_store::{Snapshot, backup, verify};
 
 use crate::exchange::{Event, Exchange};
 use crate::explain::{self, Outcome};
+use crate::files::{FileInput, create_output, settle_types};
 use crate::input::Input;
 use crate::plan::{Output, Plan, Request, Source, Task};
 use crate::planner::{self, Opener, Purpose, Query, Rows};
@@ -67,11 +65,24 @@ impl Execution {
 
     async fn open_input(&self, source: &Source) -> Result<Input> {
         Ok(match source {
-            Source::Csv(options) => Input::Csv(CsvFile::open(&self.context, options).await?),
+            Source::File(file) => {
+                Input::File(FileInput::open(&self.context, &self.exchange, file).await?)
+            }
             Source::Rows(rows) => Input::Rows(rows.clone()),
             Source::Temp { id, columns } => Input::Temp(self.pinned[id].clone(), columns.clone()),
             Source::Table(table) => Input::Table(TableInput::new(self.snapshot().clone(), table)?),
         })
+    }
+
+    async fn survey(&self, inputs: &mut [Input], names: &[String]) -> Result<()> {
+        let fields = inputs[0].fields();
+        let wanted = (0..fields.len()).filter(|&at| names.contains(&fields[at].name));
+        let reads = [(0, wanted.collect())];
+        settle_types(&self.context, inputs, &reads, false).await?;
+        let file = inputs[0].as_file().and_then(|file| file.reader.as_csv());
+        let file = file.ok_or_else(|| error!(Type, "only a CSV file has a survey"))?;
+        self.exchange.announce(Event::Survey(file.survey(&self.context, &reads[0].1).await?));
+        Ok(())
     }
 
     async fn run_query(self, plan: Plan, output: Output) -> Result<u64> {
@@ -79,9 +90,8 @@ impl Execution {
         for source in plan.sources() {
             inputs.push(self.open_input(source).await?);
         }
-        if let (Output::Survey(wanted), [Input::Csv(file)]) = (&output, &mut inputs[..]) {
-            self.exchange.announce(Event::Survey(file.survey(&self.context, wanted).await?));
-            return Ok(0);
+        if let Output::Survey(names) = &output {
+            return self.survey(&mut inputs, names).await.map(|()| 0);
         }
         let mut query =
             planner::resolve(&plan, &inputs.iter().map(Input::fields).collect::<Vec<_>>())?;
@@ -90,7 +100,7 @@ impl Execution {
         match &output {
             Output::Names => return Ok(announce(&self.exchange, untyped_fields(query))),
             Output::Count => query.outputs.clear(),
-            Output::Csv { path: Some(path), .. } => {
+            Output::File { path: Some(path), .. } => {
                 self.store.refuse_as_output(path)?;
                 file = Some(create_output(path, &inputs)?);
             }
@@ -111,13 +121,8 @@ impl Execution {
         };
 
         let reads = planner::prune(&mut query);
-        infer_types(
-            &context,
-            &mut inputs,
-            reads,
-            !matches!(output, Output::Schema) && purpose != Purpose::Explain,
-        )
-        .await?;
+        let reads_rows = !matches!(output, Output::Schema) && purpose != Purpose::Explain;
+        settle_types(&context, &mut inputs, &reads, reads_rows).await?;
         let bound = planner::bind(
             &query,
             &inputs.iter().map(Input::readable).collect::<Vec<_>>(),
@@ -136,36 +141,40 @@ impl Execution {
             exchange: exchange.clone(),
             purpose,
         };
-        let open = async move { opener.open(physical).await };
+        let opened = async move { opener.open(physical).await };
         match (output, file, target) {
-            (Output::Count, ..) => count(&context, open.await?.source).await,
+            (Output::Count, ..) => count(&context, opened.await?.source).await,
             (Output::Rows, ..) => {
                 announce(&exchange, fields.clone());
-                write(&context, open.await?.source, FrameEncoder { fields }, exchange).await
+                write(&context, opened.await?.source, FrameEncoder { fields }, exchange).await
             }
-            (Output::Csv { style, .. }, file, _) => {
-                let encoder = CsvEncoder::new(fields, style)?;
-                let Some(file) = file else {
-                    return write(&context, open.await?.source, encoder, exchange).await;
-                };
-                let rows = write(&context, open.await?.source, encoder, file.clone()).await?;
+            (Output::File { compression, style, .. }, None, _) => {
+                style
+                    .write(Target { context, outlet: exchange, compression }, fields, async {
+                        Ok(opened.await?.source)
+                    })
+                    .await
+            }
+            (Output::File { compression, style, .. }, Some(file), _) => {
+                let target = Target { context, outlet: file.clone(), compression };
+                let rows = style.write(target, fields, async { Ok(opened.await?.source) }).await?;
                 file.finish().await.map(|()| rows)
             }
             (Output::Cursor { pages }, ..) => {
                 announce(&exchange, fields.clone());
-                cursor::serve(&context, exchange, (open.await?.source, fields), pages).await
+                cursor::serve(&context, exchange, (opened.await?.source, fields), pages).await
             }
             (Output::Materialize(id), ..) => {
                 let layout = Layout::keyless(fields.iter().map(|field| field.ty).collect());
                 announce(&exchange, fields);
-                let Rows { source, order, .. } = open.await?;
+                let Rows { source, order, .. } = opened.await?;
                 let tape = Tape::record_lasting(&context, source, layout).await?;
                 let rows = tape.rows() as u64;
                 temps.add(id, Temp { tape, order });
                 Ok(rows)
             }
             (Output::Explain { analyze }, ..) => {
-                let Rows { source, shown, .. } = open.await?;
+                let Rows { source, shown, .. } = opened.await?;
                 let rows = count(&context, source).await?;
                 let outcome =
                     Outcome { rows, time: start.elapsed(), peak_memory: context.peak_memory() };
@@ -177,7 +186,8 @@ impl Execution {
                     exchange.await_lock().await;
                     store.open()?.transaction()
                 };
-                write_rows(&context, (open.await?.source, may_stall), (&table, change), lock).await
+                write_rows(&context, (opened.await?.source, may_stall), (&table, change), lock)
+                    .await
             }
             _ => Ok(announce(&exchange, fields)),
         }
@@ -196,44 +206,4 @@ fn untyped_fields(query: Query) -> Vec<Field> {
         .into_iter()
         .map(|column| Field { name: column.name, ty: Type::String, nullable: true })
         .collect()
-}
-
-fn create_output(path: &str, inputs: &[Input]) -> Result<Arc<NewFile>> {
-    let output = NewFile::create(path)?;
-    let replaced =
-        inputs.iter().filter_map(Input::as_file).filter(|input| output.replaces(input.path()));
-    match replaced.map(CsvFile::unread).find(|unread| !unread.is_empty()) {
-        Some(unread) => {
-            let lost = list(&unread);
-            Err(error!(
-                SchemaMismatch,
-                "writing over this input would lose what its schema leaves out: {lost}"
-            )
-            .in_file(path))
-        }
-        None => Ok(Arc::new(output)),
-    }
-}
-
-/// Makes a pass over each file that needs one, once the bytes of all passes are in the progress.
-async fn infer_types(
-    context: &Arc<Context>,
-    inputs: &mut [Input],
-    reads: Vec<(usize, Vec<usize>)>,
-    reads_rows: bool,
-) -> Result<()> {
-    let mut passes = Vec::new();
-    for (source, mut wanted) in reads {
-        let Some(file) = inputs[source].as_file() else { continue };
-        wanted.retain(|&field| file.needs_inferring(field));
-        let count = u64::from(!wanted.is_empty()) + u64::from(reads_rows);
-        context.progress.total_bytes.fetch_add(count * file.bytes(), Relaxed);
-        passes.extend((!wanted.is_empty()).then_some((source, wanted)));
-    }
-    for (source, wanted) in passes {
-        if let Input::Csv(file) = &mut inputs[source] {
-            file.infer(context, &wanted).await?;
-        }
-    }
-    Ok(())
 }

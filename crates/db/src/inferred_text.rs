@@ -10,9 +10,11 @@ use crate::planner::{self, Query, Readable};
 /// Adds the cell to an error that binding gave, if an inferred text column is to blame for it.
 pub async fn explain(error: Error, context: &Context, query: &Query, inputs: &[Input]) -> Error {
     let Some((input, field)) = culprit(&error, query, inputs) else { return error };
-    let Some(file) = inputs[input].as_file() else { return error };
+    let Some(file) = inputs[input].as_file().and_then(|file| file.reader.as_csv()) else {
+        return error;
+    };
     let Ok(Some(cell)) = file.odd_cell(context, field).await else { return error };
-    let (name, path) = (&file.fields()[field].name, file.path());
+    let (name, path) = (&inputs[input].fields()[field].name, file.path());
     error!(
         Type,
         "{error}; {name:?} is text because line {} of {path} has {:?}", cell.line, cell.text
@@ -24,7 +26,7 @@ pub async fn explain(error: Error, context: &Context, query: &Query, inputs: &[I
 fn culprit(error: &Error, query: &Query, inputs: &[Input]) -> Option<(usize, usize)> {
     let mut suspects = Vec::new();
     for (at, input) in inputs.iter().enumerate() {
-        if error.code() == Code::Type && input.as_file().is_some_and(|file| !file.has_schema()) {
+        if error.code() == Code::Type && input.is_untyped() {
             let fields = input.fields().iter().enumerate();
             suspects.extend(fields.filter(|(_, f)| f.ty == Type::String).map(|(f, _)| (at, f)));
         }

@@ -5,6 +5,7 @@ mod database;
 mod exchange;
 mod execute;
 mod explain;
+mod files;
 mod inferred_text;
 mod inline;
 mod input;

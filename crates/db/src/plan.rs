@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use spillway_engine::aggregate::Function;
 use spillway_engine::expr::{Literal, Operation};
 use spillway_engine::join::JoinKind;
-use spillway_formats::csv::{CsvOptions, CsvStyle};
+use spillway_formats::{Compression, Format, Style};
 use spillway_page::record::KeyPart;
 use spillway_page::{Field, Result, Type, error};
 use spillway_store::write::Kind;
@@ -68,11 +68,11 @@ pub enum Output {
     Explain {
         analyze: bool,
     },
-    Csv {
-        /// `None` sends the text to the listener.
+    File {
+        /// `None` sends the bytes to the listener.
         path: Option<String>,
-        #[serde(flatten)]
-        style: CsvStyle,
+        compression: Option<Compression>,
+        style: Style,
     },
 }
 
@@ -93,10 +93,37 @@ pub struct Plan {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
-    Csv(CsvOptions),
+    File(FileSource),
     Rows(RowsSource),
     Table(TableSource),
     Temp { id: TempId, columns: Vec<Field> },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileSource {
+    pub origin: FileOrigin,
+    pub format: Format,
+    /// `None` leaves them to the file.
+    pub columns: Option<Vec<Field>>,
+    pub encoding: Option<String>,
+    pub on_bad_row: OnBadRow,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileOrigin {
+    Paths(Vec<String>),
+    Stream { name: String, inlet: u32 },
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnBadRow {
+    Fail,
+    Skip,
+    /// Sends them to this inlet's owner.
+    Report(u32),
 }
 
 #[derive(Deserialize)]
@@ -261,7 +288,7 @@ impl Source {
     /// `None` if they have to be inferred.
     pub fn fields(&self) -> Option<&[Field]> {
         match self {
-            Self::Csv(csv) => csv.columns.as_deref(),
+            Self::File(file) => file.columns.as_deref(),
             Self::Rows(RowsSource { columns, .. })
             | Self::Table(TableSource { columns, .. })
             | Self::Temp { columns, .. } => Some(columns),

@@ -22,11 +22,14 @@ fn lines(numbers: impl Iterator<Item = u64>) -> String {
 fn large_sort(folder: &TempDir) -> (Database, String) {
     let path = folder.path().join("numbers.csv");
     std::fs::write(&path, lines((0..ROWS).map(|n| n * 7919 % ROWS))).unwrap();
-    let csv = json!({ "path": path, "columns": null, "delimiter": null, "header": true, "skip": 0, "nulls": [] });
+    let csv = json!({ "delimiter": null, "header": true, "skip": 0, "nulls": [] });
+    let file =
+        json!({ "origin": { "paths": [path] }, "format": { "csv": csv }, "onBadRow": "fail" });
     let order = json!({ "orderBy": [{ "column": "n", "descending": false, "nullsFirst": false }] });
-    let output = json!({ "csv": { "path": null, "delimiter": ",", "header": true, "null": "" } });
+    let output =
+        json!({ "file": { "style": { "csv": { "delimiter": ",", "header": true, "null": "" } } } });
     let request =
-        json!({ "plan": { "source": { "csv": csv }, "steps": [order] }, "output": output });
+        json!({ "plan": { "source": { "file": file }, "steps": [order] }, "output": output });
     let options = Options {
         memory: 16 << 20,
         threads: 2,

@@ -27,4 +27,4 @@ pub use flow::{
 pub use limit::limit;
 pub use number::number;
 pub use tape::{Backtracking, Spool, Tape};
-pub use transform::{filter, project};
+pub use transform::{filter, project, screened};

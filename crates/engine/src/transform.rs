@@ -27,6 +27,15 @@ pub fn filter(mut input: Box<dyn Source>, mut condition: Expr) -> Box<dyn Source
     })
 }
 
+/// Applies a screen that was accepted on behalf of `input`.
+pub fn screened(mut input: Box<dyn Source>, screen: Arc<dyn Screen>) -> Box<dyn Source> {
+    if input.accept(&screen) {
+        input
+    } else {
+        extend(input, |chain| chain.steps.push(Step::Filter(screen)))
+    }
+}
+
 /// Replaces the columns with `outputs`. A failure names the output whose name is given.
 pub fn project(input: Box<dyn Source>, outputs: Vec<(Option<String>, Expr)>) -> Box<dyn Source> {
     extend(input, |chain| {

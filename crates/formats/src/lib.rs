@@ -1,10 +1,19 @@
 //! File formats, and the frames that carry rows to and from JavaScript.
 
+mod bad_rows;
+mod compress;
 pub mod csv;
 pub mod frames;
-mod input_file;
+mod input;
 mod new_file;
 mod output;
+mod reader;
+mod style;
 
+pub use bad_rows::{BadRow, BadRows, Reporter};
+pub use compress::Compression;
+pub use input::{Inputs, Origin};
 pub use new_file::NewFile;
 pub use output::{Encoder, Outlet, write, writer};
+pub use reader::{Format, Opening, Reader};
+pub use style::{Style, Target};

@@ -76,6 +76,12 @@ impl Spiller {
         Self { is_shared: true, ..self }
     }
 
+    /// Writes plain bytes at the end of the file, and gives that file.
+    pub fn append(&mut self, bytes: &[u8]) -> Result<Arc<SpillFile>> {
+        let file = self.file_for(bytes.len())?;
+        file.write(file.extend(bytes.len())?, bytes).map(|()| file.clone())
+    }
+
     pub(crate) fn file_for(&mut self, bytes: usize) -> Result<&Arc<SpillFile>> {
         self.bytes_written.fetch_add(bytes as u64, Relaxed);
         self.meter.iter().for_each(|meter| meter.add(Figure::SpilledBytes, bytes));
@@ -88,7 +94,7 @@ impl Spiller {
     }
 }
 
-pub(crate) struct SpillFile {
+pub struct SpillFile {
     file: File,
     len: AtomicU64,
     disk: Arc<Disk>,
@@ -96,7 +102,7 @@ pub(crate) struct SpillFile {
 
 impl SpillFile {
     /// Claims `bytes` at the end of the file, and returns their offset.
-    pub fn extend(&self, bytes: usize) -> Result<u64> {
+    pub(crate) fn extend(&self, bytes: usize) -> Result<u64> {
         let bytes = bytes as u64;
         let offset = self.len.fetch_add(bytes, Relaxed);
         let live = self.disk.live_bytes.fetch_add(bytes, Relaxed) + bytes;
@@ -107,7 +113,7 @@ impl SpillFile {
         Ok(offset)
     }
 
-    pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.file.write_all_at(bytes, offset).map_err(|e| self.disk.failed("write", e))
     }
 

@@ -19,7 +19,7 @@ mod types;
 
 pub use batch::Batch;
 pub use column::{Column, NO_ROW, NullFlags, Span, Texts, TextsBuilder, Values};
-pub use disk::{Disk, Spiller};
+pub use disk::{Disk, SpillFile, Spiller};
 pub use draft::draft_for;
 pub use error::{Code, Error, Result};
 pub use memory::Buffer;

@@ -23,10 +23,8 @@ pub fn bind_target(
     };
     let mut columns = Vec::new();
     for column in &query.outputs {
-        let untyped = query
-            .pipeline
-            .origin(column.id)
-            .filter(|&(source, _)| inputs[source].as_file().is_some_and(|file| !file.has_schema()));
+        let untyped =
+            query.pipeline.origin(column.id).filter(|&(source, _)| inputs[source].is_untyped());
         let in_any_case = |name: &str| {
             spec.columns.iter().position(|own| own.field.name.to_lowercase() == name.to_lowercase())
         };
@@ -50,9 +48,9 @@ pub fn bind_target(
             ..definition.field(position).clone()
         };
         if let Some((source, at)) = untyped
-            && let Input::Csv(file) = &mut inputs[source]
+            && let Input::File(file) = &mut inputs[source]
         {
-            file.assume(at, &field);
+            file.reader.assume(at, &field);
         }
         query.targets.push(field);
         columns.push(position);

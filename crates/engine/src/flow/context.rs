@@ -76,6 +76,7 @@ pub struct Progress {
     pub bytes_read: AtomicU64,
     pub total_bytes: AtomicU64,
     pub rows_read: AtomicU64,
+    pub rows_rejected: AtomicU64,
     pub rows_written: AtomicU64,
     pub spilled_bytes: Arc<AtomicU64>,
 }

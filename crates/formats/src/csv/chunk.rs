@@ -1,5 +1,7 @@
 //! Reads a file in chunks that each hold whole rows.
 
+use std::sync::Arc;
+
 use futures_lite::future::yield_now;
 use spillway_engine::Sizes;
 use spillway_page::{Buffer, Error, Result, error};
@@ -7,7 +9,7 @@ use spillway_page::{Buffer, Error, Result, error};
 use super::delimiter::SAMPLE_BYTES;
 use super::is_line_break;
 use super::structure::{Scanner, Structure};
-use crate::input_file::InputFile;
+use crate::input::{Bytes, InputFile};
 
 /// The start of a line in a file.
 #[derive(Clone, Copy)]
@@ -23,40 +25,58 @@ pub struct Chunk {
     pub end: Place,
 }
 
+pub enum Read {
+    Rows(Chunk),
+    /// The first row does not end among the bytes that were asked for.
+    LongRow,
+    End,
+}
+
 pub struct Chunker {
-    pub file: InputFile,
+    pub file: Arc<InputFile>,
     pub delimiter: u8,
     /// In a file of one column, a blank line is a row.
     pub skips_blank_lines: bool,
 }
 
 impl Chunker {
-    /// The whole lines among the next `len` bytes, or `None` if the first row is longer.
-    pub fn read(&self, start: Place, len: usize) -> Result<Option<Chunk>> {
-        let mut text = self.read_text(start.offset, len)?;
-        if text.ends_with(b"\r") && start.offset + (text.len() as u64) < self.file.len {
-            // It may be half of a CRLF.
-            text.truncate(text.len() - 1);
+    /// The whole lines among the next `len` bytes, of which a stream that has paused may give fewer.
+    pub async fn read(&self, start: Place, len: usize) -> Result<Read> {
+        loop {
+            let bytes = self.file.read_some(start.offset, len).await?;
+            let (read, is_last) = (bytes.data.len(), bytes.is_last);
+            if read == 0 {
+                return Ok(Read::End);
+            }
+            let mut text = ended(bytes)?;
+            if text.ends_with(b"\r") && !is_last {
+                // It may be half of a CRLF.
+                text.truncate(text.len() - 1);
+            }
+            let structure = self.scanner().scan(&mut text)?;
+            let whole_len = structure.whole_len;
+            if whole_len > 0 {
+                let lines = structure.lines as u64 - count_lines(&text[whole_len..]);
+                let end = Place {
+                    offset: start.offset + whole_len.min(read) as u64,
+                    line: start.line + lines,
+                };
+                text.truncate(whole_len);
+                return Ok(Read::Rows(Chunk { text, structure, start, end }));
+            } else if read == len || is_last {
+                return Ok(Read::LongRow);
+            }
         }
-        let structure = self.scanner().scan(&mut text)?;
-        let whole_len = structure.whole_len;
-        let lines = structure.lines as u64 - count_lines(&text[whole_len..]);
-        let offset = self.file.len.min(start.offset + whole_len as u64);
-        text.truncate(whole_len);
-        let end = Place { offset, line: start.line + lines };
-        Ok((whole_len > 0).then_some(Chunk { text, structure, start, end }))
     }
 
     /// A few rows from `start`, or `None` at the end of the file.
     pub async fn next(&self, start: Place, sizes: Sizes) -> Result<Option<Chunk>> {
-        if start.offset >= self.file.len {
-            return Ok(None);
-        }
         let mut len = SAMPLE_BYTES;
         loop {
-            match self.read(start, len)? {
-                None => len = self.measure_row(start, sizes).await?,
-                chunk => return Ok(chunk),
+            match self.read(start, len).await? {
+                Read::Rows(chunk) => return Ok(Some(chunk)),
+                Read::LongRow => len = self.measure_row(start, sizes).await?,
+                Read::End => return Ok(None),
             }
         }
     }
@@ -64,10 +84,14 @@ impl Chunker {
     /// A length that is enough to read the row at `start`, which is not held while it is measured.
     pub async fn measure_row(&self, start: Place, sizes: Sizes) -> Result<usize> {
         const STEP: usize = 64 << 10;
-        let failed = |error: Error| Err(error.in_file(&self.file.path).at_line(start.line));
-        let (mut scanner, mut len) = (self.scanner(), 0);
-        while start.offset + (len as u64) < self.file.len && len <= Sizes::LONGEST_ROW {
-            let mut text = self.read_text(start.offset + len as u64, STEP)?;
+        let failed = |error: Error| Err(error.in_file(&self.file.name).at_line(start.line));
+        let (mut scanner, mut len, mut is_last) = (self.scanner(), 0, false);
+        while !is_last && len <= Sizes::LONGEST_ROW {
+            // One byte more tells whether these are the last.
+            let mut bytes = self.file.read(start.offset + len as u64, STEP + 1).await?;
+            is_last = bytes.data.len() <= STEP;
+            bytes.data.truncate(STEP);
+            let mut text = ended(Bytes { is_last, ..bytes })?;
             let structure = scanner.scan(&mut text)?;
             let row_end = structure.separators().find(|&at| text[at] != self.delimiter);
             if structure.junk.is_some_and(|junk| row_end.is_none_or(|end| junk < end)) {
@@ -88,17 +112,15 @@ impl Chunker {
     fn scanner(&self) -> Scanner {
         Scanner::new(self.delimiter, self.skips_blank_lines)
     }
+}
 
-    /// Reads as if the file's last line were ended.
-    fn read_text(&self, offset: u64, len: usize) -> Result<Buffer<u8>> {
-        let mut text = self.file.read(offset, len)?;
-        let is_last = offset + text.len() as u64 == self.file.len;
-        if is_last && text.last().is_some_and(|&byte| !is_line_break(byte)) {
-            text.reserve_total(text.len() + 1)?;
-            text.push(b'\n')?;
-        }
-        Ok(text)
+/// The text, as if the file's last line were ended.
+fn ended(Bytes { data: mut text, is_last }: Bytes) -> Result<Buffer<u8>> {
+    if is_last && text.last().is_some_and(|&byte| !is_line_break(byte)) {
+        text.reserve_total(text.len() + 1)?;
+        text.push(b'\n')?;
     }
+    Ok(text)
 }
 
 /// The line ends in text that does not start in the middle of a CRLF.

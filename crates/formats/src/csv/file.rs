@@ -1,8 +1,8 @@
 //! A CSV file whose header has been read.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
+use async_trait::async_trait;
 use serde::Deserialize;
 use spillway_engine::{Context, Source};
 use spillway_page::{Error, Field, Result, Type, error};
@@ -13,13 +13,10 @@ use super::names::Names;
 use super::scan::{Scan, Shared};
 use super::survey::{Inferred, OddCell, Survey, find_odd_cell};
 use super::{header, infer};
-use crate::input_file::InputFile;
+use crate::{Inputs, Opening, Reader};
 
 #[derive(Debug, Deserialize)]
 pub struct CsvOptions {
-    pub path: String,
-    /// `None` infers them.
-    pub columns: Option<Vec<Field>>,
     /// ASCII. `None` finds it from the first rows.
     pub delimiter: Option<char>,
     pub header: bool,
@@ -28,6 +25,7 @@ pub struct CsvOptions {
 }
 
 pub struct CsvFile {
+    inputs: Inputs,
     shared: Arc<Shared>,
     start: Place,
     /// With no schema, a field is nullable text until it is inferred.
@@ -40,15 +38,19 @@ pub struct CsvFile {
 }
 
 impl CsvFile {
-    pub async fn open(context: &Context, options: &CsvOptions) -> Result<Self> {
-        let file = InputFile::open(&options.path)?;
+    pub async fn open(context: &Context, opening: Opening, options: &CsvOptions) -> Result<Self> {
+        let file = opening.inputs.open(0).await?;
         let top = header::skip_preamble(&file, options.skip).await?;
-        let given = options.columns.as_deref();
-        let in_file = |error: Error| error.in_file(&options.path);
+        let given = opening.columns.as_deref();
+        let in_file = |error: Error| error.in_file(&opening.inputs.names()[0]);
         let delimiter = match options.delimiter {
             Some(delimiter) => delimiter as u8,
-            None => delimiter::detect(file.read(top.offset, SAMPLE_BYTES)?, options.header, given)
-                .map_err(in_file)?,
+            None => delimiter::detect(
+                file.read(top.offset, SAMPLE_BYTES).await?.data,
+                options.header,
+                given,
+            )
+            .map_err(in_file)?,
         };
         let mut chunker = Chunker { file, delimiter, skips_blank_lines: true };
         let (names, start) = match (header::first_row(&chunker, top, context.sizes).await?, given) {
@@ -79,6 +81,7 @@ impl CsvFile {
         };
         let nulls = options.nulls.iter().filter(|text| !text.is_empty()).cloned().collect();
         Ok(Self {
+            inputs: opening.inputs.clone(),
             shared: Arc::new(Shared { chunker, names, nulls }),
             start,
             fields,
@@ -88,30 +91,16 @@ impl CsvFile {
         })
     }
 
-    pub fn fields(&self) -> &[Field] {
-        &self.fields
-    }
-
-    pub fn has_schema(&self) -> bool {
-        self.has_schema
-    }
-
-    /// Reads a field as the type of `like`, in place of inferring one.
-    pub fn assume(&mut self, field: usize, like: &Field) {
-        (self.fields[field].ty, self.fields[field].nullable) = (like.ty, like.nullable);
-        self.assumed.push(field);
-    }
-
-    pub fn needs_inferring(&self, field: usize) -> bool {
-        !self.has_schema && !self.assumed.contains(&field)
+    fn uninferred(&self, wanted: &[usize]) -> Vec<usize> {
+        wanted
+            .iter()
+            .copied()
+            .filter(|field| !self.has_schema && !self.assumed.contains(field))
+            .collect()
     }
 
     pub fn path(&self) -> &str {
-        &self.shared.chunker.file.path
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.shared.chunker.file.len
+        &self.shared.chunker.file.name
     }
 
     /// The names of all the file's columns.
@@ -119,14 +108,8 @@ impl CsvFile {
         &self.shared.names.unique
     }
 
-    /// The names of the columns that the schema leaves out.
-    pub fn unread(&self) -> Vec<&String> {
-        let names = self.names().iter().enumerate();
-        names.filter(|(column, _)| !self.columns.contains(column)).map(|(_, name)| name).collect()
-    }
-
     /// Reads the whole file, to give the `wanted` fields the types that keep all their values.
-    pub async fn infer(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()> {
+    async fn infer(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()> {
         for &field in wanted {
             let unrepeated = self.shared.names.require_unrepeated(self.columns[field]);
             unrepeated.map_err(|error| error.in_file(self.path()))?;
@@ -148,27 +131,16 @@ impl CsvFile {
         find_odd_cell(&self.shared, self.start, self.columns[field], context.sizes).await
     }
 
-    /// Describes a file that has no schema, and infers the fields that are named in `wanted`.
-    pub async fn survey(&mut self, context: &Arc<Context>, wanted: &[String]) -> Result<Survey> {
-        let is_wanted = |&field: &usize| wanted.contains(&self.fields[field].name);
-        let wanted: Vec<_> = (0..self.fields.len()).filter(is_wanted).collect();
-        if !wanted.is_empty() {
-            context.progress.total_bytes.fetch_add(self.bytes(), Relaxed);
-            self.infer(context, &wanted).await?;
-        }
+    /// Describes a file that has no schema, and the `wanted` fields, which are settled.
+    pub async fn survey(&self, context: &Context, wanted: &[usize]) -> Result<Survey> {
         let mut inferred = Vec::new();
-        for field in wanted {
+        for &field in wanted {
             let odd_cell = self.odd_cell(context, field).await?;
             inferred.push(Inferred { field: self.fields[field].clone(), odd_cell });
         }
         let Shared { chunker, names, .. } = &*self.shared;
         let (header, names) = (names.written.clone(), names.unique.clone());
         Ok(Survey { delimiter: chunker.delimiter.into(), header, names, inferred })
-    }
-
-    /// A source of the `wanted` fields.
-    pub fn scan(&self, wanted: &[usize]) -> Box<dyn Source> {
-        Box::new(self.new_scan(wanted))
     }
 
     fn new_scan(&self, wanted: &[usize]) -> Scan {
@@ -181,5 +153,51 @@ impl CsvFile {
             screens: Vec::new(),
             counts_rows: true,
         }
+    }
+}
+
+#[async_trait]
+impl Reader for CsvFile {
+    fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    fn estimate(&self) -> Option<u64> {
+        const CELL_BYTES: u64 = 12;
+        Some(self.inputs.bytes()? / self.names().len() as u64 / CELL_BYTES)
+    }
+
+    fn unread(&self) -> Vec<String> {
+        let names = self.names().iter().enumerate();
+        names
+            .filter(|(column, _)| !self.columns.contains(column))
+            .map(|(_, name)| name.clone())
+            .collect()
+    }
+
+    fn is_untyped(&self) -> bool {
+        !self.has_schema
+    }
+
+    fn assume(&mut self, field: usize, like: &Field) {
+        (self.fields[field].ty, self.fields[field].nullable) = (like.ty, like.nullable);
+        self.assumed.push(field);
+    }
+
+    fn needs_pass(&self, wanted: &[usize]) -> bool {
+        !self.uninferred(wanted).is_empty()
+    }
+
+    async fn settle(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()> {
+        let wanted = self.uninferred(wanted);
+        if wanted.is_empty() { Ok(()) } else { self.infer(context, &wanted).await }
+    }
+
+    fn scan(&self, wanted: &[usize]) -> Box<dyn Source> {
+        Box::new(self.new_scan(wanted))
+    }
+
+    fn as_csv(&self) -> Option<&Self> {
+        Some(self)
     }
 }

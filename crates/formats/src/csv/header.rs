@@ -8,26 +8,26 @@ use super::cells::Cells;
 use super::chunk::{Chunker, Place, count_lines, rows_of};
 use super::delimiter::SAMPLE_BYTES;
 use super::infer::is_text;
-use crate::input_file::InputFile;
+use crate::input::InputFile;
 
 const MAX_COLUMNS: usize = 10_000;
 
 /// The place after any byte-order mark and `lines` lines, which need not be CSV.
 pub async fn skip_preamble(file: &InputFile, lines: u64) -> Result<Place> {
     let refused =
-        |what| Err(error!(BadInput, "the file is {what}, not CSV in UTF-8").in_file(&file.path));
-    let offset = match file.read(0, 4)?[..] {
+        |what| Err(error!(BadInput, "the file is {what}, not CSV in UTF-8").in_file(&file.name));
+    let offset = match file.read(0, 4).await?.data[..] {
         [0xEF, 0xBB, 0xBF, ..] => 3,
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [_, 0, _, 0] | [0, _, 0, _] => {
-            return refused("in UTF-16");
-        }
-        [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD] => return refused("compressed"),
+        [_, 0, _, 0] | [0, _, 0, _] => return refused("in UTF-16 with no byte-order mark"),
         [b'P', b'K', 3, 4] => return refused("a workbook or a zip archive"),
         _ => 0,
     };
     let mut place = Place { offset, line: 1 };
-    while place.line <= lines && place.offset < file.len {
-        let text = file.read(place.offset, SAMPLE_BYTES + 1)?;
+    while place.line <= lines {
+        let text = file.read(place.offset, SAMPLE_BYTES + 1).await?.data;
+        if text.is_empty() {
+            break;
+        }
         // The extra byte only tells whether a CR is half of a CRLF.
         let searched = text.len().min(SAMPLE_BYTES);
         let breaks = memchr::memchr2_iter(b'\n', b'\r', &text[..searched]);
@@ -57,16 +57,16 @@ pub async fn first_row(
         if width > MAX_COLUMNS {
             let error =
                 error!(Limit, "the file has {width} columns, and the most is {MAX_COLUMNS}");
-            return Err(error.in_file(&chunker.file.path));
+            return Err(error.in_file(&chunker.file.name));
         }
         let len = end + if chunk.text[end..].starts_with(b"\r\n") { 2 } else { 1 };
-        let offset = chunker.file.len.min(place.offset + len as u64);
+        let offset = chunk.end.offset.min(place.offset + len as u64);
         let after = Place { offset, line: place.line + count_lines(&chunk.text[..len]) };
         chunk.text.truncate(len);
         chunk.structure.rows = 1;
         let mut cells = Cells::new(chunk, width)?;
         if let Some(fault) = cells.fault.take() {
-            return Err(fault.error.in_file(&chunker.file.path).at_line(cells.line_of(0, 0)));
+            return Err(fault.error.in_file(&chunker.file.name).at_line(cells.line_of(0, 0)));
         }
         let names = (0..width).map(|column| name_in(&cells, column)).collect::<Result<_>>()?;
         return Ok(Some((names, after)));
@@ -106,7 +106,7 @@ pub async fn refuse_title(
             let lines = next.line - 2;
             let cause = "the first row is mostly blank, and this one looks like the header";
             let error = error!(BadInput, "{cause}; if so, set skip to {lines}");
-            return Err(error.in_file(&chunker.file.path).at_line(lines + 1));
+            return Err(error.in_file(&chunker.file.name).at_line(lines + 1));
         } else if !is_sparse(&row) {
             break;
         }

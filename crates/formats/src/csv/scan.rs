@@ -10,7 +10,7 @@ use spillway_page::text::{Misfit, parse_column};
 use spillway_page::{Batch, Buffer, Column, Field, Result, Span, Texts, Type, error};
 
 use super::cells::{Cells, Fault};
-use super::chunk::{Chunk, Chunker, Place};
+use super::chunk::{Chunk, Chunker, Place, Read};
 use super::names::Names;
 
 /// What all passes over a file share.
@@ -54,7 +54,7 @@ pub struct Scan {
 impl Source for Scan {
     async fn run(self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
         let start = self.start;
-        stage.context.progress.bytes_read.fetch_add(start.offset, Relaxed);
+        self.shared.chunker.file.pass(0..start.offset);
         stage.drive(Arc::new(Scanning { scan: *self, sink }), start).await
     }
 
@@ -77,21 +77,18 @@ impl Producer for Scanning {
     async fn claim(&self, place: &mut Place, morsel: &mut Morsel) -> Result<Option<Chunk>> {
         let (chunker, sizes) = (&self.scan.shared.chunker, morsel.stage.sizes);
         let mut len = sizes.chunk_bytes();
-        while place.offset < chunker.file.len {
-            if let Some(chunk) = chunker.read(*place, len)? {
-                morsel
-                    .stage
-                    .context
-                    .progress
-                    .bytes_read
-                    .fetch_add(chunk.end.offset - place.offset, Relaxed);
-                *place = chunk.end;
-                return Ok(Some(chunk));
+        loop {
+            match chunker.read(*place, len).await? {
+                Read::Rows(chunk) => {
+                    chunker.file.pass(place.offset..chunk.end.offset);
+                    *place = chunk.end;
+                    return Ok(Some(chunk));
+                }
+                Read::LongRow => len = chunker.measure_row(*place, sizes).await?,
+                Read::End => return Ok(None),
             }
-            len = chunker.measure_row(*place, sizes).await?;
             morsel.make_room(len, &*self.sink).await?;
         }
-        Ok(None)
     }
 
     /// The rows before a fault go on first, since a `limit` may want no others.
@@ -110,7 +107,7 @@ impl Producer for Scanning {
         }
         let outcome = cells.fault.take().map_or(Ok(()), |Fault { column, error }| {
             let error = error
-                .in_file(&chunker.file.path)
+                .in_file(&chunker.file.name)
                 .at_line(cells.line_of(cells.rows, column.unwrap_or(0)));
             Err(column.into_iter().fold(error, |error, column| error.in_column(&names[column])))
         });

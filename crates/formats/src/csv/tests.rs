@@ -1,14 +1,16 @@
 //! Chunks of any size give the cells and the lines that a plain, byte-by-byte reading does.
 
+use futures_lite::future::block_on;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use spillway_engine::Context;
 use spillway_page::Disk;
 use spillway_page::memory::Pool;
 
 use super::cells::Cells;
-use super::chunk::{Chunker, Place};
-use crate::input_file::InputFile;
+use super::chunk::{Chunker, Place, Read};
+use crate::{Inputs, Origin};
 
 const WIDTH: usize = 2;
 
@@ -53,12 +55,17 @@ fn take_row(rest: &mut &str) -> Option<Vec<String>> {
 }
 
 fn read_in_chunks(path: &str, chunk_len: usize) -> Reading {
-    let file = InputFile::open(path).unwrap();
+    let context = Context::inline(16 << 20, Disk::new(std::env::temp_dir(), None));
+    let inputs = Inputs::new(&context, Origin::Paths(vec![path.into()]), None).unwrap();
+    let (file, file_len) = (block_on(inputs.open(0)).unwrap(), inputs.bytes().unwrap());
     let chunker = Chunker { file, delimiter: b',', skips_blank_lines: true };
     let (mut rows, mut place) = (Vec::new(), Place { offset: 0, line: 1 });
-    while place.offset < chunker.file.len {
-        let mut lens = chunk_len..=chunk_len + chunker.file.len as usize;
-        let Some(chunk) = lens.find_map(|len| chunker.read(place, len).unwrap()) else {
+    while place.offset < file_len {
+        let mut lens = chunk_len..=chunk_len + file_len as usize;
+        let Some(chunk) = lens.find_map(|len| match block_on(chunker.read(place, len)).unwrap() {
+            Read::Rows(chunk) => Some(chunk),
+            _ => None,
+        }) else {
             return (rows, true);
         };
         place = chunk.end;

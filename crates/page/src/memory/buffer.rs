@@ -118,6 +118,11 @@ impl<T: Pod> Buffer<T> {
         self.len = self.len.min(len);
     }
 
+    pub fn remove_first(&mut self, count: usize) {
+        self.copy_within(count.., 0);
+        self.len -= count;
+    }
+
     #[inline(always)]
     pub fn push(&mut self, value: T) -> Result<()> {
         self.spare(1)?[0] = value;

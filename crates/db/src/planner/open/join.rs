@@ -9,12 +9,13 @@ use spillway_page::record::{KeyPart, Layout};
 use spillway_page::{Result, Type};
 use spillway_store::read::Lookup;
 
-use super::scan::VALUE_BYTES;
 use super::{Opener, Purpose, Rows};
 use crate::input::Input as Opened;
 use crate::plan::Algorithm;
 use crate::planner::physical::{JoinAction, Label, Physical};
 
+/// A guess at the bytes of a value.
+const VALUE_BYTES: u64 = 12;
 /// Looking up one key costs about as much as scanning and hashing this many rows.
 const ROWS_PER_LOOKUP: u64 = 256;
 

@@ -13,17 +13,15 @@ use crate::planner::label::listed;
 use crate::planner::physical::{Action, Label, Physical};
 use crate::tables::TableInput;
 
-/// A guess at the bytes of a value.
-pub const VALUE_BYTES: u64 = 12;
-
 impl Opener {
     pub(super) async fn scan(&self, plan: &mut Physical) -> Result<Rows> {
         let (operator, wanted) = (self.operator(), &plan.wanted);
         let (mut rows, algorithm, name) = match &self.inputs[plan.source] {
             Input::Table(input) => return self.scan_table(operator, input, plan).await,
-            Input::Csv(file) => {
-                let estimate = file.bytes() / file.names().len() as u64 / VALUE_BYTES;
-                (Rows::new(file.scan(wanted), Some(estimate)), "csv", file.path())
+            Input::File(file) => {
+                file.inputs.keep(false);
+                let rows = Rows::new(file.reader.scan(wanted), file.reader.estimate());
+                (rows, file.format, listed(file.inputs.names()))
             }
             Input::Rows(source) => {
                 let inlet = self.exchange.inlet(source.inlet);
@@ -33,7 +31,7 @@ impl Opener {
                         source.length,
                     ),
                     "rows",
-                    "objects",
+                    "objects".into(),
                 )
             }
             Input::Temp(temp, fields) => {
@@ -46,12 +44,12 @@ impl Opener {
                 (
                     Rows { order: Rows::order_among(&temp.order, wanted), ..rows },
                     "temp",
-                    "materialized rows",
+                    "materialized rows".into(),
                 )
             }
         };
         rows.algorithm = Some(algorithm);
-        Ok(self.scanned(operator, rows, plan, || name.to_owned()))
+        Ok(self.scanned(operator, rows, plan, || name))
     }
 
     async fn scan_table(

@@ -1,62 +1,67 @@
 import { ioError } from '../errors.js';
 import * as check from '../options.js';
-import type { Output } from '../plan.js';
+import type { Compression, Output, Style } from '../plan.js';
 import { RUN_OPTIONS, type Run, type RunOptions } from './run.js';
 import { nodeSink, pour, webSink, type Sink } from './sink.js';
 
 /** A path, a file URL, or a Node or web stream. */
 export type Destination = string | URL | NodeJS.WritableStream | WritableStream<Uint8Array>;
 
-/** How CSV is written. */
-export interface WriteCsvOptions extends RunOptions {
-  /** One ASCII character, a comma by default. */
-  delimiter?: string;
-  /** Whether the first row holds the column names, as by default. */
-  header?: boolean;
-  /** What the header holds instead of the column names. These may be blank or repeated. */
-  names?: readonly string[];
-  /** The text of a null, empty by default. */
-  null?: string;
+/** The options of every writer. */
+export interface WriteOptions extends RunOptions {
   /** Whether a stream is ended on success, as by default. */
   end?: boolean;
 }
 
+/** The options of a writer of text. */
+export interface TextWriteOptions extends WriteOptions {
+  /** By default, a path that ends in `.gz` or `.zst` is compressed, and nothing else is. */
+  compression?: Compression | 'none';
+}
+
+export const WRITE_OPTIONS = { end: check.boolean, ...RUN_OPTIONS };
+export const TEXT_WRITE_OPTIONS = {
+  compression: check.oneOf('gzip', 'zstd', 'none'),
+  ...WRITE_OPTIONS,
+};
+
 /** What a write did. */
 export interface WriteResult {
   rows: number;
-  /** Input rows that were skipped. Always 0, since a bad row fails the query. */
+  /** Input rows that were left out through `onBadRow`. */
   rejected: number;
 }
 
-export async function writeCsv(
-  to: unknown,
-  options: unknown,
-  start: (output: Output, options: RunOptions) => Run,
-): Promise<WriteResult> {
-  const {
-    signal,
-    onProgress,
-    end = true,
-    ...format
-  } = check.checkOptions('writeCsv', options, {
-    delimiter: check.delimiter,
-    header: check.boolean,
-    names: check.listOf(check.string),
-    null: check.string,
-    end: check.boolean,
-    ...RUN_OPTIONS,
-  });
-  const startWriting = (path: string | null) =>
-    start(
-      { csv: { path, delimiter: ',', header: true, null: '', ...format } },
-      { signal, onProgress },
-    );
+export type Start = (output: Output, options: RunOptions) => Run;
 
-  const target = resolveDestination(to, end);
-  const { rows } = await (typeof target === 'string'
+export async function writeTo(
+  caller: string,
+  to: unknown,
+  style: Style,
+  options: TextWriteOptions,
+  start: Start,
+): Promise<WriteResult> {
+  const { signal, onProgress, end = true, compression: asked = compressionOf(to) } = options;
+  const compression = asked === 'none' ? null : asked;
+  if (compression && !('csv' in style || 'ndjson' in style)) {
+    throw new TypeError(
+      `${caller} cannot write ${String(to)}: only CSV and NDJSON are packed whole`,
+    );
+  }
+  const startWriting = (path: string | null) =>
+    start({ file: { path, compression, style } }, { signal, onProgress });
+
+  const target = resolveDestination(`the destination of ${caller}`, to, end);
+  const run = await (typeof target === 'string'
     ? awaitFile(startWriting(target))
     : pour(() => startWriting(null), target));
-  return { rows, rejected: 0 };
+  return { rows: run.rows, rejected: run.progress().rowsRejected };
+}
+
+function compressionOf(to: unknown): Compression | 'none' {
+  const name = typeof to === 'string' || to instanceof URL ? String(to).toLowerCase() : '';
+  if (name.endsWith('.gz')) return 'gzip';
+  return name.endsWith('.zst') ? 'zstd' : 'none';
 }
 
 /** A cancellation that comes after the file is in place is too late to count. */
@@ -68,20 +73,17 @@ async function awaitFile(run: Run): Promise<Run> {
   return run;
 }
 
-/** The path of a file for the engine to write, or else a sink for its text. */
-function resolveDestination(to: unknown, end: boolean): string | Sink {
+/** The path of a file for the engine to write, or else a sink for its bytes. */
+function resolveDestination(name: string, to: unknown, end: boolean): string | Sink {
   if (check.hasMethod(to, 'getWriter')) return webSink(to as WritableStream<Uint8Array>, end);
   if (check.hasMethod(to, 'write') && check.hasMethod(to, 'on')) {
     return nodeSink(to as NodeJS.WritableStream, end);
   }
   if (typeof to !== 'string' && !(to instanceof URL)) {
-    throw check.wrongType('the destination of writeCsv', 'a path or a writable stream', to);
+    throw check.wrongType(name, 'a path or a writable stream', to);
   }
-  const path = check.path(to, 'the destination of writeCsv');
+  const path = check.path(to, name);
   if (String(to).endsWith('/')) throw ioError('write', String(to), 'it names a folder');
-  if (/\.(?:gz|zst)$/i.test(path)) {
-    throw new TypeError(`cannot write ${path}: compressed output is not supported yet`);
-  }
   const stream = streamAt(path);
   return stream ? nodeSink(stream, true, (error) => ioError('write', path, error)) : path;
 }

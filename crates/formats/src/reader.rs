@@ -1,0 +1,74 @@
+//! What the planner needs of a file, whatever its format.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use spillway_engine::{Context, Source};
+use spillway_page::{Field, Result};
+
+use crate::csv::{CsvFile, CsvOptions};
+use crate::{BadRows, Inputs};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Csv(CsvOptions),
+}
+
+/// What all formats are opened with.
+pub struct Opening {
+    pub inputs: Inputs,
+    /// The schema, if one is given.
+    pub columns: Option<Vec<Field>>,
+    /// With `None`, a bad row fails the query.
+    pub bad_rows: Option<BadRows>,
+}
+
+impl Format {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Csv(_) => "csv",
+        }
+    }
+
+    pub async fn open(&self, context: &Arc<Context>, opening: Opening) -> Result<Box<dyn Reader>> {
+        Ok(match self {
+            Self::Csv(options) => Box::new(CsvFile::open(context, opening, options).await?),
+        })
+    }
+}
+
+#[async_trait]
+pub trait Reader: Send + Sync {
+    /// Their names are final from the start, and their types once they are settled.
+    fn fields(&self) -> &[Field];
+
+    /// A guess at the number of rows.
+    fn estimate(&self) -> Option<u64>;
+
+    /// The names of the columns that the schema leaves out.
+    fn unread(&self) -> Vec<String>;
+
+    /// Whether its types are inferred from text.
+    fn is_untyped(&self) -> bool {
+        false
+    }
+
+    /// Has an untyped reader take a field as the type of `like`, in place of inferring one.
+    fn assume(&mut self, _field: usize, _like: &Field) {}
+
+    /// Whether settling these fields reads the whole input.
+    fn needs_pass(&self, _wanted: &[usize]) -> bool {
+        false
+    }
+
+    /// Settles the types of the fields that the query uses.
+    async fn settle(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()>;
+
+    fn scan(&self, wanted: &[usize]) -> Box<dyn Source>;
+
+    fn as_csv(&self) -> Option<&CsvFile> {
+        None
+    }
+}
