@@ -5,6 +5,7 @@ import { types } from 'spillway';
 import { assertRowsInAnyOrder } from './support/compare.js';
 import { times } from './support/data.js';
 import { assertWithinBudget, openDb } from './support/database.js';
+import { analyzed } from './support/plan-nodes.js';
 
 const Keyed = { key: types.int(), n: types.int() };
 const keyed = (db, length, keys) =>
@@ -58,4 +59,15 @@ test('an index of float32 is searched for floats that it cannot hold', async (t)
   );
   const matched = left.join(table, { on: { x: 'key' }, kind: 'semi', using: 'index' });
   assertRowsInAnyOrder(t, await matched.toArray(), [{ x: 0.5 }, { x: 0 }, { x: Infinity }]);
+});
+
+test('an index is used for rare keys, and not for those that most rows have', async (t) => {
+  const db = await openDb(t);
+  const Right = { ...Keyed, other: types.int() };
+  const right = await db.table('right', Right, { key: 'n', indexes: { byKey: { on: ['key'] } } });
+  await right.insertMany(times(20_000, (n) => ({ key: n < 19_000 ? 0 : n, n, other: 1 })));
+  const joined = (key) =>
+    analyzed(db.from([{ key }], { key: types.int() }).join(right, { on: 'key' }), 'join');
+  t.like(await joined(19_500), { algorithm: 'index', rows: 1 });
+  t.like(await joined(0), { algorithm: 'hash', rows: 19_000 });
 });

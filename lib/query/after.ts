@@ -7,6 +7,7 @@ import { rowKey, type Literal, type Plan, type Step } from '../plan.js';
 export function continuedAfter({ source, steps }: Plan, row: unknown): Plan {
   const at = steps.findLastIndex((step) => !isFilter(step));
   const sort = steps[at];
+  if (sort && 'after' in sort) throw new TypeError('after can follow an orderBy only once');
   if (!sort || !('orderBy' in sort)) throw new TypeError('after must follow orderBy');
   if (typeof row !== 'object' || row === null)
     throw check.wrongType('the argument of after', 'a row', row);

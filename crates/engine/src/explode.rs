@@ -1,6 +1,5 @@
 //! A row for each element of a list.
 
-use futures_lite::future::yield_now;
 use spillway_page::{Batch, Result, Type, nested};
 
 use crate::flow::{Streaming, stream};
@@ -29,10 +28,7 @@ impl Streaming for Exploding {
             let (rows, elements) = piece?;
             let mut exploded = kept.take(&rows)?;
             exploded.columns.push(elements);
-            if exploded.rows > 0 {
-                next.push(morsel, exploded).await?;
-            }
-            yield_now().await;
+            morsel.push_in_pieces(exploded, next).await?;
         }
         Ok(())
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use event_listener::Event;
+use futures_lite::future::yield_now;
 use parking_lot::Mutex;
-use spillway_page::Result;
 use spillway_page::record::Position;
+use spillway_page::{Batch, Result};
 
 use super::{Sink, Stage};
 
@@ -77,6 +78,16 @@ impl Morsel {
     /// Waits in any case, for a sink whose rows must come in the order of their morsels.
     pub async fn turn_even_if_unordered(&self) {
         self.turns.wait_for(self.ticket).await;
+    }
+
+    /// Pushes rows that an operator has multiplied. They may share one text, and so stand for any
+    /// amount of work, which must not go without a pause.
+    pub async fn push_in_pieces(&self, batch: Batch, sink: &dyn Sink) -> Result<()> {
+        for piece in batch.pieces(usize::MAX, 8 * self.stage.sizes.batch_bytes) {
+            sink.push(self, piece?).await?;
+            yield_now().await;
+        }
+        Ok(())
     }
 
     /// The same morsel, for output whose order is not promised.

@@ -224,7 +224,7 @@ impl Looping {
             let end = pairs.min(start + batch_rows);
             let (outer_rows, inner_rows) = product(start..end, inner.rows)?;
             let matching =
-                self.roles.matching((inner, &inner_rows), (&outer, &outer_rows), morsel)?;
+                self.roles.matching((inner, &inner_rows), (&outer, &outer_rows), morsel).await?;
             for &at in matching.iter() {
                 outer_matches.push(outer_rows[at as usize])?;
                 inner_matches.push(inner_rows[at as usize])?;

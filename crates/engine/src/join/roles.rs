@@ -96,7 +96,12 @@ impl Roles {
     }
 
     /// Which of some pairs meet the condition.
-    pub fn matching(&self, build: Picked, probe: Picked, morsel: &Morsel) -> Result<Buffer<u32>> {
+    pub async fn matching(
+        &self,
+        build: Picked<'_>,
+        probe: Picked<'_>,
+        morsel: &Morsel,
+    ) -> Result<Buffer<u32>> {
         let rows = build.1.len();
         let Some(Condition { test, columns, copied }) = self.condition.as_deref() else {
             return Buffer::collect(0..rows as u32);
@@ -108,12 +113,15 @@ impl Roles {
         };
         let pairs = Batch { rows, columns: columns.iter().map(column).collect::<Result<_>>()? };
         let (mut matching, mut start) = (Buffer::with_capacity(rows)?, 0);
-        for piece in copied.pieces(pairs, usize::MAX, morsel.stage.sizes) {
+        for piece in (*copied + TextSize::OF_INPUT).pieces(pairs, usize::MAX, morsel.stage.sizes) {
             let piece = piece?;
             let mut passing = test.rows_where_true(&piece)?;
             passing.iter_mut().for_each(|row| *row += start);
             matching.extend(&passing)?;
             start += piece.rows as u32;
+            if start < rows as u32 {
+                yield_now().await;
+            }
         }
         Ok(matching)
     }
@@ -126,21 +134,24 @@ impl Roles {
         morsel: &Morsel,
         sink: &dyn Sink,
     ) -> Result<()> {
-        let rows = build.as_ref().or(probe.as_ref()).map_or(0, |batch| batch.rows);
-        if rows > 0 {
-            let columns = |side: Option<Batch>, role: &Role| match side {
-                Some(batch) => Ok(batch.columns),
-                None => role.layout.kept_types().map(|ty| Column::all_null(ty, rows)).collect(),
-            };
-            let (build, probe): (Vec<_>, _) =
-                (columns(build, &self.build)?, columns(probe, &self.probe)?);
-            let (mut columns, right) =
-                if self.build.is_left { (build, probe) } else { (probe, build) };
-            columns.extend(right);
-            sink.push(morsel, Batch { rows, columns }).await?;
+        match self.assemble(build, probe)? {
+            Batch { rows: 0, .. } => yield_now().await,
+            batch => morsel.push_in_pieces(batch, sink).await?,
         }
-        yield_now().await;
         Ok(())
+    }
+
+    pub fn assemble(&self, build: Option<Batch>, probe: Option<Batch>) -> Result<Batch> {
+        let rows = build.as_ref().or(probe.as_ref()).map_or(0, |batch| batch.rows);
+        let columns = |side: Option<Batch>, role: &Role| match side {
+            Some(batch) => Ok(batch.columns),
+            None => role.layout.kept_types().map(|ty| Column::all_null(ty, rows)).collect(),
+        };
+        let (build, probe): (Vec<_>, _) =
+            (columns(build, &self.build)?, columns(probe, &self.probe)?);
+        let (mut columns, right) = if self.build.is_left { (build, probe) } else { (probe, build) };
+        columns.extend(right);
+        Ok(Batch { rows, columns })
     }
 
     /// How many rows of the result make a batch.

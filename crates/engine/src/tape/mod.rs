@@ -78,6 +78,13 @@ impl Tape {
         Box::new(self.clone())
     }
 
+    /// The same rows, for a reader that needs no lanes.
+    pub fn batches(&self) -> impl Iterator<Item = Result<Batch>> {
+        let mut pages = self.pages();
+        std::iter::from_fn(move || pages.next_page().transpose())
+            .map(|page| self.layout.decode_all(&*page?))
+    }
+
     pub fn pages(&self) -> Backtracking {
         Backtracking::over(self.run.clone())
     }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use futures_lite::future::yield_now;
-use spillway_engine::{Context, Morsel, Sink, Source, Streaming, stream};
+use spillway_engine::{Context, Morsel, Sink, Source, Streaming, Tape, stream};
 use spillway_page::record::key;
 use spillway_page::{Batch, Result, Type};
 
 use super::scan::Scan;
 use super::{Path, View};
-use crate::table::Table;
+use crate::table::{ROWS, Table};
 use crate::tree::{KeyRange, Walk};
 
 /// Each may be one row, and yet keep a whole chunk of its leaf in memory.
@@ -47,11 +47,47 @@ impl View {
         wanted: Vec<usize>,
     ) -> Result<(Box<dyn Source>, Path)> {
         let path = Path::scattered(lookup.layer, count);
-        let types =
-            lookup.columns.iter().map(|&column| self.table.definition.field(column).ty).collect();
+        let types = lookup.types(&self.table);
         let seeking = |scan| stream(keys, Seeking { scan, types });
         Ok((self.read(context, path.clone(), wanted, false, seeking).await?, path))
     }
+
+    /// Whether `keys` have so few rows that seeking them costs less than a scan.
+    pub async fn is_worth_seeking(
+        &self,
+        lookup: &Lookup,
+        keys: &Tape,
+        wanted: &[usize],
+    ) -> Result<bool> {
+        let (tree, types) = (self.table.tree(lookup.layer, &self.pager), lookup.types(&self.table));
+        let (mut cost, row_cost) = (0, self.row_cost(lookup.layer, wanted));
+        for keys in keys.batches().filter(|_| lookup.layer != ROWS) {
+            let keys = keys?;
+            for row in 0..keys.rows {
+                cost += row_cost * tree.count(&range_of(&keys, row, &types))?;
+                if cost > self.table.rows() {
+                    return Ok(false);
+                } else if row % GATHERED_BATCHES == 0 {
+                    yield_now().await;
+                }
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Lookup {
+    pub fn types(&self, table: &Table) -> Vec<Type> {
+        self.columns.iter().map(|&column| table.definition.field(column).ty).collect()
+    }
+}
+
+fn range_of(keys: &Batch, row: usize, types: &[Type]) -> KeyRange {
+    let mut prefix = Vec::new();
+    for (column, &ty) in keys.columns.iter().zip(types) {
+        key::append(&mut prefix, column.cell(row), ty);
+    }
+    KeyRange::starting_with(&prefix)
 }
 
 struct Seeking {
@@ -61,13 +97,9 @@ struct Seeking {
 
 impl Streaming for Seeking {
     async fn push(&self, morsel: &Morsel, keys: Batch, next: &dyn Sink) -> Result<()> {
-        let (mut found, mut bytes, mut prefix) = (Vec::new(), 0, Vec::new());
+        let (mut found, mut bytes) = (Vec::new(), 0);
         for row in 0..keys.rows {
-            prefix.clear();
-            for (column, &ty) in keys.columns.iter().zip(&self.types) {
-                key::append(&mut prefix, column.cell(row), ty);
-            }
-            let mut walk = Walk::new(KeyRange::starting_with(&prefix), false);
+            let mut walk = Walk::new(range_of(&keys, row, &self.types), false);
             while let Some(visit) = self.scan.next_leaf(&mut walk)? {
                 let (batches, fault) = self.scan.read(visit, morsel)?;
                 fault?;

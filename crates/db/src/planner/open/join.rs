@@ -4,15 +4,17 @@ use spillway_engine::aggregate::aggregate;
 use spillway_engine::expr::{Expr, Operation};
 use spillway_engine::join::{Block, Input, JoinSide, hash_join, nested_loop_join, sort_merge_join};
 use spillway_engine::sort::sort;
-use spillway_engine::{Source, Tape, filter, project};
+use spillway_engine::{Tape, filter, project};
+use spillway_page::Result;
 use spillway_page::record::{KeyPart, Layout};
-use spillway_page::{Result, Type};
 use spillway_store::read::Lookup;
 
 use super::{Opener, Purpose, Rows};
 use crate::input::Input as Opened;
 use crate::plan::Algorithm;
+use crate::planner::access::Demand;
 use crate::planner::physical::{JoinAction, Label, Physical};
+use crate::tables::TableInput;
 
 /// A guess at the bytes of a value.
 const VALUE_BYTES: u64 = 12;
@@ -30,23 +32,25 @@ impl Opener {
                     None => self.is_worth_looking_up(&left, &right),
                 }
         });
-        let mut right = match &lookup {
-            Some(lookup) => {
-                let tape = Tape::record(
-                    &self.context,
-                    left.source,
-                    Layout::keyless(join.left.types.clone()),
-                )
-                .await?;
-                left.source = tape.play();
-                let keys = self.keys_to_seek(&tape, &join.left, &right, lookup).await?;
-                self.seek(right, &lookup.0, (keys, tape.rows() as u64)).await?
+        let mut keys = None;
+        if let Some(lookup) = &lookup {
+            let layout = Layout::keyless(join.left.types.clone());
+            let tape = Tape::record(&self.context, left.source, layout).await?;
+            left.source = tape.play();
+            let sought = self.keys_to_seek(&tape, &join.left, &right, lookup).await?;
+            let is_chosen =
+                using.is_some() || self.has_few_rows(&right, &lookup.0, &sought).await?;
+            keys = is_chosen.then_some((&lookup.0, sought));
+        }
+        let mut right = match &keys {
+            Some((lookup, keys)) => {
+                self.seek(right, lookup, (keys.play(), keys.rows() as u64)).await?
             }
             None => self.open(right).await?,
         };
         let algorithm = match using {
             Some(using) => using,
-            None if lookup.is_some() => Algorithm::Index,
+            None if keys.is_some() => Algorithm::Index,
             None if join.left.key.is_empty() => Algorithm::BlockNestedLoop,
             None if !join.kind.keeps_unmatched_right()
                 && self.suits_merging(&left, &join.left)
@@ -87,8 +91,21 @@ impl Opener {
     }
 
     fn is_worth_looking_up(&self, left: &Rows, right: &Physical) -> bool {
-        let Opened::Table(input) = &self.inputs[right.source] else { return false };
-        left.estimate.is_some_and(|rows| rows.saturating_mul(ROWS_PER_LOOKUP) < input.table.rows())
+        let table_rows = self.looked_up(right).table.rows();
+        left.estimate.is_some_and(|rows| rows.saturating_mul(ROWS_PER_LOOKUP) < table_rows)
+    }
+
+    async fn has_few_rows(&self, right: &Physical, lookup: &Lookup, keys: &Tape) -> Result<bool> {
+        let input = self.looked_up(right);
+        let view = Demand::default().into_view(&self.context, input)?;
+        view.is_worth_seeking(lookup, keys, &input.stored(&right.wanted)).await
+    }
+
+    pub(super) fn looked_up(&self, plan: &Physical) -> &TableInput {
+        let Opened::Table(input) = &self.inputs[plan.source] else {
+            unreachable!("only a table has a lookup")
+        };
+        input
     }
 
     /// The left side's distinct keys in ascending order, as the right side's table stores them.
@@ -98,12 +115,8 @@ impl Opener {
         side: &JoinSide,
         right: &Physical,
         (lookup, keys): &(Lookup, Vec<usize>),
-    ) -> Result<Box<dyn Source>> {
-        let Opened::Table(input) = &self.inputs[right.source] else {
-            unreachable!("only a table has a lookup")
-        };
-        let types: Vec<Type> =
-            lookup.columns.iter().map(|&column| input.table.definition.field(column).ty).collect();
+    ) -> Result<Tape> {
+        let types = lookup.types(&self.looked_up(right).table);
         let stored = keys.iter().zip(&types).map(|(&key, &ty)| {
             let column = side.key[key];
             Ok((None, Expr::column(column, "", side.types[column], true).into_key_of(ty)?))
@@ -115,7 +128,9 @@ impl Opener {
         }
         let all: Vec<_> = (0..types.len()).collect();
         let distinct = aggregate(&self.context, keys, types.clone(), Vec::new()).await?;
-        sort(&self.context, distinct, Layout::new(types, ascending(&all), all), None).await
+        let layout = Layout::new(types.clone(), ascending(&all), all);
+        let sorted = sort(&self.context, distinct, layout, None).await?;
+        Tape::record(&self.context, sorted, Layout::keyless(types)).await
     }
 
     /// Whether a side is in order already, and too large to be hashed without spilling.

@@ -87,9 +87,7 @@ impl Opener {
         lookup: &Lookup,
         keys: (Box<dyn Source>, u64),
     ) -> Result<Rows> {
-        let Input::Table(input) = &self.inputs[plan.source] else {
-            unreachable!("only a table has a lookup")
-        };
+        let input = self.looked_up(&plan);
         let (operator, count) = (self.operator(), keys.1);
         let view = std::mem::take(&mut plan.demand).into_view(&self.context, input)?;
         let (source, path) =

@@ -120,7 +120,7 @@ impl Prober {
                 let rows = Buffer::collect(pairs.iter().map(|hit| hit.row))?;
                 let mut sides = [self.decode_partners(&pairs)?, probe.take(&rows)?];
                 if self.roles.has_condition() {
-                    sides = self.sift(sides, &pairs, &mut is_matched, morsel)?;
+                    sides = self.sift(sides, &pairs, &mut is_matched, morsel).await?;
                 }
                 drop((pairs, rows));
                 let [build, probe] = sides.map(|side| self.roles.pairs.then_some(side));
@@ -146,7 +146,7 @@ impl Prober {
     }
 
     /// Keeps the pairs that meet the condition, and marks their rows on both sides.
-    fn sift(
+    async fn sift(
         &self,
         [build, probe]: [Batch; 2],
         pairs: &[Hit],
@@ -154,7 +154,7 @@ impl Prober {
         morsel: &Morsel,
     ) -> Result<[Batch; 2]> {
         let all = Buffer::collect(0..pairs.len() as u32)?;
-        let matching = self.roles.matching((&build, &all), (&probe, &all), morsel)?;
+        let matching = self.roles.matching((&build, &all), (&probe, &all), morsel).await?;
         let mut marks = self.marks.lock();
         for hit in matching.iter().map(|&at| pairs[at as usize]) {
             is_matched[hit.row as usize] = 1;

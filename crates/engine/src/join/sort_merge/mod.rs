@@ -7,10 +7,9 @@ mod place;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use futures_lite::future::yield_now;
 use spillway_page::record::{KeyPart, Layout, RecordsBuilder, RecordsView};
-use spillway_page::{Batch, Buffer, Column, NO_ROW, Result};
+use spillway_page::{Batch, Buffer, NO_ROW, Result};
 
 use super::roles::Roles;
 use super::{Input, Join, JoinSide, with_room_for_join};
@@ -149,30 +148,18 @@ impl Merging {
         let mut rows = std::mem::take(&mut candidates.rows);
         if self.roles.has_condition() || self.roles.probe.lone.is_some() {
             let all = Buffer::collect(0..build.rows as u32)?;
-            let matching = self.roles.matching((&build, &all), (probe, &rows), morsel)?;
+            let matching = self.roles.matching((&build, &all), (probe, &rows), morsel).await?;
             let partners;
             (rows, partners) = candidates.settle(&rows, &matching, &self.roles)?;
             let columns = build.columns.iter().map(|column| column.take_or_null(&partners));
             build = Batch { rows: rows.len(), columns: columns.collect::<Result<_>>()? };
         }
-        let extra = if self.gives_keys { keys.take(&rows)?.columns } else { Vec::new() };
-        self.roles
-            .emit(Some(build), Some(probe.take(&rows)?), morsel, &Extending { extra, next })
-            .await
-    }
-}
-
-/// Adds columns to the one batch that it is given.
-struct Extending<'a> {
-    extra: Vec<Column>,
-    next: &'a dyn Sink,
-}
-
-#[async_trait]
-impl Sink for Extending<'_> {
-    async fn push(&self, morsel: &Morsel, mut batch: Batch) -> Result<()> {
-        batch.columns.extend_from_slice(&self.extra);
-        self.next.push(morsel, batch).await
+        let mut joined = self.roles.assemble(Some(build), Some(probe.take(&rows)?))?;
+        if self.gives_keys {
+            joined.columns.extend(keys.take(&rows)?.columns);
+        }
+        yield_now().await;
+        morsel.push_in_pieces(joined, next).await
     }
 }
 
