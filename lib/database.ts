@@ -16,6 +16,8 @@ import {
 } from './schema.js';
 import { csvSource, type CsvOptions } from './sources/csv.js';
 import type { Input } from './sources/input.js';
+import { linesSource, type Lines, type LinesOptions } from './sources/lines.js';
+import { ndjsonSource, type NdjsonOptions } from './sources/ndjson.js';
 import type { Connection } from './store/connection.js';
 import type { Transaction } from './store/transaction.js';
 import { Catalog } from './tables/catalog.js';
@@ -68,6 +70,19 @@ export class Database implements AsyncDisposable {
   /** A query over CSV. Nothing is read until it runs. */
   csv<S extends Schema = UnknownSchema>(input: Input, options?: CsvOptions<S>): Query<S> {
     return this.#reading(csvSource(input, options));
+  }
+
+  /** A query over lines that each hold a JSON object. A missing key is null. */
+  ndjson<S extends Schema = UnknownSchema>(input: Input, options?: NdjsonOptions<S>): Query<S> {
+    return this.#reading(ndjsonSource(input, options));
+  }
+
+  /** A query with a row for each line of text. LF, CRLF and CR each end one. */
+  lines<HasOffset extends boolean = false>(
+    input: Input,
+    options?: LinesOptions<HasOffset>,
+  ): Query<Lines<HasOffset>> {
+    return this.#reading(linesSource(input, options));
   }
 
   /**

@@ -25,6 +25,8 @@ export type { ColumnType, Kind, NewRow, Row, Schema, SerialType, UnknownSchema }
 export type { JsonKind, ListKind, MapKind, StructKind, TupleKind, Value } from './schema.js';
 export type { CsvOptions, WriteCsvOptions } from './sources/csv.js';
 export type { Input } from './sources/input.js';
+export type { Lines, LinesOptions } from './sources/lines.js';
+export type { NdjsonOptions, WriteNdjsonOptions } from './sources/ndjson.js';
 export type { Transaction } from './store/transaction.js';
 export type { IndexOptions, LargeListOptions, TableOptions } from './tables/definition.js';
 export type { Key } from './tables/key.js';

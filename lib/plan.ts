@@ -127,7 +127,7 @@ export interface CsvFormat {
   nulls: string[];
 }
 
-export type Format = { csv: CsvFormat };
+export type Format = { csv: CsvFormat } | { ndjson: null } | { lines: null };
 
 export interface FileSource {
   origin: { paths: string[] } | { stream: { name: string; inlet: number } };
@@ -218,7 +218,7 @@ export interface CsvStyle {
   names?: string[];
 }
 
-export type Style = { csv: CsvStyle };
+export type Style = { csv: CsvStyle } | { ndjson: null };
 
 export type Compression = 'gzip' | 'zstd';
 

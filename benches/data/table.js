@@ -1,9 +1,10 @@
-// A table is a recipe for a CSV file, which is generated once and then kept in the data folder.
+// A table is a recipe for a file, which is generated once and then kept in the data folder.
 
 import { createWriteStream, existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
 import { Random } from './random.js';
 
 /**
@@ -16,8 +17,10 @@ import { Random } from './random.js';
  * @property {string} name
  * @property {number} rows
  * @property {Column[]} columns
+ * @property {'csv' | 'ndjson' | 'ndjson.gz' | 'txt'} [format] The file's extension, `csv` by
+ *   default. A `txt` file has the one column `line`, and no header.
  * @property {(random: Random) => (index: number) => unknown[]} rowMaker Cells are as they appear in
- *   the file: already quoted, and `null` for an empty one.
+ *   a CSV file: already quoted, and `null` for an empty one.
  */
 
 const CHUNK_CHARACTERS = 1 << 16;
@@ -40,7 +43,7 @@ export function headerOf(columns) {
 }
 
 export function pathOf(table, folder) {
-  return join(folder, `${table.name}-${table.rows}.csv`);
+  return join(folder, `${table.name}-${table.rows}.${table.format ?? 'csv'}`);
 }
 
 /** Resolves to the table's path, after generating the file if it is missing. */
@@ -50,7 +53,8 @@ export async function ensureFile(table, folder) {
     console.error(`generating ${path}`);
     await mkdir(folder, { recursive: true });
     // An interrupted run must not leave a short file that the next one takes for complete.
-    await pipeline(csvChunks(table), createWriteStream(`${path}.partial`));
+    const packing = path.endsWith('.gz') ? [createGzip({ level: 1 })] : [];
+    await pipeline(chunksOf(table), ...packing, createWriteStream(`${path}.partial`));
     await rename(`${path}.partial`, path);
   }
   return path;
@@ -61,10 +65,19 @@ export function* rowsOf(table) {
   for (let index = 0; index < table.rows; index++) yield makeRow(index);
 }
 
-function* csvChunks(table) {
-  let chunk = `${headerOf(table.columns)}\n`;
+/** For cells that need no quotes in CSV, and are not null. */
+function jsonLine(cells, columns) {
+  const member = ({ name, type }, at) =>
+    `"${name}":${type === 'string' ? JSON.stringify(cells[at]) : cells[at]}`;
+  return `{${columns.map(member).join()}}`;
+}
+
+function* chunksOf(table) {
+  const { format = 'csv', columns } = table;
+  const lineOf = format.startsWith('ndjson') ? jsonLine : (cells) => cells.join();
+  let chunk = format === 'csv' ? `${headerOf(columns)}\n` : '';
   for (const cells of rowsOf(table)) {
-    chunk += `${cells.join()}\n`;
+    chunk += `${lineOf(cells, columns)}\n`;
     if (chunk.length >= CHUNK_CHARACTERS) {
       yield chunk;
       chunk = '';

@@ -12,13 +12,13 @@ export const TYPES = {
   timestamp: 'TIMESTAMP',
 };
 
-const literal = (text) => `'${text.replaceAll("'", "''")}'`;
+export const literal = (text) => `'${text.replaceAll("'", "''")}'`;
 
 /** @returns {Promise<import('./index.js').Session>} */
 export async function open({ database, data, threads }) {
   const { connection, close } = await connect({ database, threads });
-  const csv = (table) => readCsv(pathOf(table, data), table.columns);
-  const scan = database ? (table) => table.name : csv;
+  const file = (table) => READERS[table.format ?? 'csv'](pathOf(table, data), table.columns);
+  const scan = database ? (table) => table.name : file;
   const run = (sql, { ordered }) =>
     connection.run(`SET preserve_insertion_order = ${ordered}; ${sql}`);
   return {
@@ -27,7 +27,7 @@ export async function open({ database, data, threads }) {
       const copy = `COPY (${sql}) TO ${literal(output)} (FORMAT csv, HEADER)`;
       return run(copy, { ordered: Boolean(query.orderBy || query.join?.inKeyOrder) });
     },
-    load: (table) => run(`CREATE TABLE ${table.name} AS FROM ${csv(table)}`, { ordered: false }),
+    load: (table) => run(`CREATE TABLE ${table.name} AS FROM ${file(table)}`, { ordered: false }),
     close,
   };
 }
@@ -44,13 +44,27 @@ export async function connect({ database, threads } = {}) {
   return { connection, close };
 }
 
+const typesOf = (columns) => `{${columns.map(({ name, type }) => `${name}: '${TYPES[type]}'`)}}`;
+
 export function readCsv(path, columns) {
-  const types = columns.map(({ name, type }) => `${name}: '${TYPES[type]}'`);
   const dialect = `auto_detect = false, header = true, delim = ',', quote = '"', escape = '"'`;
-  return `read_csv(${literal(path)}, columns = {${types}}, ${dialect})`;
+  return `read_csv(${literal(path)}, columns = ${typesOf(columns)}, ${dialect})`;
 }
 
-function translate({ from, where, join, group, select, orderBy, limit }, scan) {
+const READERS = {
+  csv: readCsv,
+  ndjson: (path, columns) => `read_ndjson(${literal(path)}, columns = ${typesOf(columns)})`,
+  txt(path, columns) {
+    const dialect = `auto_detect = false, header = false, delim = '\t', quote = '', escape = ''`;
+    return `read_csv(${literal(path)}, columns = ${typesOf(columns)}, ${dialect})`;
+  },
+};
+
+function translate({ from, countsWords, where, join, group, select, orderBy, limit }, scan) {
+  if (countsWords) {
+    const words = `SELECT unnest(string_split(line, ' ')) AS word FROM ${scan(from)}`;
+    return `SELECT word, count(*) AS n FROM (${words}) GROUP BY word`;
+  }
   const grouped = group && [...group.by, 'count(*) AS n', `sum(${group.sum}) AS total`];
   const clauses = [
     `SELECT ${select ?? grouped ?? '*'} FROM ${scan(from)}`,

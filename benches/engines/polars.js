@@ -20,6 +20,13 @@ const VARIANTS = {
   'in-memory': (frame, output) => frame.collectSync({ engine: 'in-memory' }).writeCSV(output),
 };
 
+const READERS = {
+  csv: (path, schema) => pl.scanCSV(path, { schema }),
+  // It takes no schema, and infers one from the first rows.
+  ndjson: (path) => pl.scanJson(path),
+  txt: (path, schema) => pl.scanCSV(path, { schema, hasHeader: false, sep: '\t' }),
+};
+
 export const version = () => pl.version;
 
 /** @returns {import('./index.js').Session} */
@@ -27,7 +34,7 @@ export function open({ data, threads, variant = 'sink' }) {
   // Polars reads this when its thread pool first starts.
   process.env.POLARS_MAX_THREADS = String(threads);
   const execute = choose('variant', variant, VARIANTS);
-  const scan = (table) => pl.scanCSV(pathOf(table, data), { schema: schemaOf(table) });
+  const scan = (table) => READERS[table.format ?? 'csv'](pathOf(table, data), schemaOf(table));
   return {
     write: (query, output) => execute(translate(query, scan), output, 'orderBy' in query),
     close() {},
@@ -38,8 +45,12 @@ function schemaOf({ columns }) {
   return Object.fromEntries(columns.map(({ name, type }) => [name, TYPES[type]]));
 }
 
-function translate({ from, where, join, group, select, orderBy, limit }, scan) {
+function translate({ from, countsWords, where, join, group, select, orderBy, limit }, scan) {
   let frame = scan(from);
+  if (countsWords) {
+    const words = frame.select(pl.col('line').str.split(' ').alias('word')).explode('word');
+    frame = words.groupBy(['word'], { maintainOrder: false }).agg(pl.len().alias('n'));
+  }
   if (where) frame = frame.filter(pl.col(where.column).gt(where.above));
   if (join) frame = frame.join(scan(join.table), { leftOn: join.left, rightOn: join.right });
   if (group) {

@@ -3,27 +3,34 @@ import { pathOf } from '../data/table.js';
 import { packageVersion } from '../harness/versions.js';
 import { inputTables } from '../workloads/queries.js';
 
+const READERS = {
+  csv: (db, path, schema) => db.csv(path, { schema }),
+  ndjson: (db, path, schema) => db.ndjson(path, { schema }),
+  txt: (db, path) => db.lines(path),
+};
+
 export const version = () => packageVersion('..');
 
 /** @returns {Promise<import('./index.js').Session>} */
 export async function open(job) {
   const db = await connect(job);
-  const csv = (table) => db.csv(pathOf(table, job.data), { schema: schemaOf(table) });
+  const file = (table) =>
+    READERS[table.format ?? 'csv'](db, pathOf(table, job.data), schemaOf(table));
   const stored = (table, options) => db.table(table.name, schemaOf(table), options);
-  const scan = job.database ? stored : csv;
+  const scan = job.database ? stored : file;
   return {
     async write(query, output) {
       const tables = await Promise.all(inputTables(query).map((table) => scan(table)));
       const rows = query.written?.spillway(tables, { count, desc }) ?? translate(query, ...tables);
       await rows.writeCsv(output);
     },
-    load: async (table) => (await stored(table)).insertMany(csv(table)),
+    load: async (table) => (await stored(table)).insertMany(file(table)),
     close: () => db.close(),
 
     // For workloads/limits.js, where there are no peers.
     index: (table, column) => stored(table, { indexes: { [column]: { on: [column] } } }),
     verify: () => db.verify(),
-    loadLists: async (table) => (await listsOf(db, table)).addMany(csv(table)),
+    loadLists: async (table) => (await listsOf(db, table)).addMany(file(table)),
     async writeLists(table, output) {
       const names = table.columns.map(({ name }) => name);
       const lists = await listsOf(db, table);
@@ -53,8 +60,12 @@ export function schemaOf({ columns }) {
   );
 }
 
-function translate({ where, join, group, select, orderBy, limit }, left, right) {
+function translate({ countsWords, where, join, group, select, orderBy, limit }, left, right) {
   let rows = left;
+  if (countsWords) {
+    const words = rows.select((row) => ({ word: row.line.split(' ') })).explode('word');
+    rows = words.groupBy('word').aggregate(() => ({ n: count() }));
+  }
   if (where) rows = rows.where((row) => row[where.column].gt(where.above));
   if (join) {
     const algorithm = join.inKeyOrder && { using: 'sort-merge' };

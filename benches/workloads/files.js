@@ -1,4 +1,4 @@
-// Queries from CSV files to a CSV file, timed from opening the engine to closing it.
+// Queries from files to a CSV file, timed from opening the engine to closing it.
 
 import { bulk, compareCsv, observeSession } from './bulk.js';
 import { inputTables, queryFor } from './queries.js';
@@ -12,18 +12,20 @@ export const FILES = {
 };
 
 function fileQuery(name, { target }) {
-  return (size) => {
-    const query = queryFor(name, size);
-    return {
-      ...bulk(query.from, ['duckdb', 'polars']),
-      target,
-      files: inputTables(query),
-      measure: (job) => observeSession(job, (engine) => engine.write(query, job.output)),
-      compare: (jobs) =>
-        compareCsv(
-          query,
-          jobs.map(({ output }) => output),
-        ),
-    };
+  return (size) => fileWorkload(queryFor(name, size), { target });
+}
+
+/** @returns {import('./index.js').Workload} */
+export function fileWorkload(query, { target }) {
+  return {
+    ...bulk(query.from, ['duckdb', 'polars']),
+    target,
+    files: inputTables(query),
+    measure: (job) => observeSession(job, (engine) => engine.write(query, job.output)),
+    compare: (jobs) =>
+      compareCsv(
+        query,
+        jobs.map(({ output }) => output),
+      ),
   };
 }

@@ -6,6 +6,7 @@ import { LIMITS } from './limits.js';
 import { QUESTIONS } from './questions.js';
 import { SERVICE, SINGLE_WRITES } from './service.js';
 import { TABLES } from './tables.js';
+import { TEXT } from './text.js';
 
 /**
  * @typedef {object} Workload
@@ -17,7 +18,7 @@ import { TABLES } from './tables.js';
  * @property {number} [target] The ratio to aim for: the fastest peer's time over Spillway's.
  * @property {{ of: string, target: number }} [mean] The set of workloads that it belongs to, and the
  *   target for the geometric mean of their ratios.
- * @property {import('../data/table.js').Table[]} [files] The CSV files that it reads.
+ * @property {import('../data/table.js').Table[]} [files] The files that it reads.
  * @property {import('../harness/databases.js').Recipe} [database] What it starts from.
  * @property {(job: Job) => Promise<Measurement>} measure
  * @property {(jobs: (Job & Measurement)[]) => Promise<void>} [compare] Throws unless these finished
@@ -37,9 +38,23 @@ import { TABLES } from './tables.js';
 export const ENGINES = ['spillway', 'duckdb', 'polars', 'sqlite', 'lmdb'];
 
 /** The workloads that have peers and a target. Each is a function of `{ suite, rows }`. */
-export const FAMILIES = { files: FILES, tables: TABLES, questions: QUESTIONS, service: SERVICE };
+export const FAMILIES = {
+  files: FILES,
+  text: TEXT,
+  tables: TABLES,
+  questions: QUESTIONS,
+  service: SERVICE,
+};
 
-const WORKLOADS = { ...FILES, ...TABLES, ...QUESTIONS, ...SERVICE, ...SINGLE_WRITES, ...LIMITS };
+const WORKLOADS = {
+  ...FILES,
+  ...TEXT,
+  ...TABLES,
+  ...QUESTIONS,
+  ...SERVICE,
+  ...SINGLE_WRITES,
+  ...LIMITS,
+};
 
 export const WORKLOAD_NAMES = Object.keys(WORKLOADS);
 

@@ -10,6 +10,7 @@ import { choose } from '../harness/options.js';
  *
  * @typedef {object} Query
  * @property {import('../data/table.js').Table} from
+ * @property {boolean} [countsWords] Splits `line` at spaces, and gives each `word` and its `n`.
  * @property {{ column: string, above: number }} [where]
  * @property {Join} [join]
  * @property {{ by: string[], sum: string }} [group] Gives the keys, then `n` and `total`.
@@ -111,6 +112,7 @@ export function inputTables({ from, join }) {
 /** The result's columns. A sum of floats is `inexact`: it depends on the order of addition. */
 export function outputColumns(query) {
   if (query.written) return query.written.columns;
+  if (query.countsWords) return columns({ word: 'string', n: 'int' });
   const inputs = inputTables(query).flatMap((table) => table.columns);
   const named = (name) => inputs.find((column) => column.name === name);
   if (!query.group) return query.select?.map(named) ?? inputs;

@@ -6,6 +6,7 @@ import { Results } from '../run/results.js';
 import { RUN_OPTIONS, runOptions, type Run, type RunOptions } from '../run/run.js';
 import { toSchema, type Row, type Schema } from '../schema.js';
 import { writeCsv, type WriteCsvOptions } from '../sources/csv.js';
+import { writeNdjson, type WriteNdjsonOptions } from '../sources/ndjson.js';
 import type { Connection } from '../store/connection.js';
 import type { CheckedPlan } from './describe.js';
 import { collectRows, countRows, startQuery } from './execute.js';
@@ -71,6 +72,11 @@ export abstract class Runnable<S extends Schema> implements AsyncIterable<Row<S>
   /** Writes CSV to a file, which appears only when it is complete, or to a Node or web stream. */
   writeCsv(to: Destination, options?: WriteCsvOptions): Promise<WriteResult> {
     return this.#write((start) => writeCsv(to, options, start));
+  }
+
+  /** The same for NDJSON, a JSON object on each line. */
+  writeNdjson(to: Destination, options?: WriteNdjsonOptions): Promise<WriteResult> {
+    return this.#write((start) => writeNdjson(to, options, start));
   }
 
   /** An iterator with `hasNext`, `mark` and `reset`. Close it when it is no longer needed. */

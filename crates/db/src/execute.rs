@@ -102,7 +102,7 @@ impl Execution {
             Output::Count => query.outputs.clear(),
             Output::File { path: Some(path), .. } => {
                 self.store.refuse_as_output(path)?;
-                file = Some(create_output(path, &inputs)?);
+                file = Some(create_output(&self.context, path, &inputs).await?);
             }
             Output::Write(output) => {
                 let table = self.snapshot().table(output.table)?.clone();

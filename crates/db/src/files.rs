@@ -66,20 +66,23 @@ pub async fn settle_types(
 }
 
 /// Refuses to replace an input of which the query could not write back everything.
-pub fn create_output(path: &str, inputs: &[Input]) -> Result<Arc<NewFile>> {
+pub async fn create_output(
+    context: &Arc<Context>,
+    path: &str,
+    inputs: &[Input],
+) -> Result<Arc<NewFile>> {
     let output = NewFile::create(path)?;
     let is_replaced =
         |file: &&FileInput| file.inputs.names().iter().any(|name| output.replaces(name));
-    let replaced = inputs.iter().filter_map(Input::as_file).filter(is_replaced);
-    match replaced.map(|file| file.reader.unread()).find(|unread| !unread.is_empty()) {
-        Some(unread) => {
-            let lost = list(&unread);
+    for file in inputs.iter().filter_map(Input::as_file).filter(is_replaced) {
+        let lost = list(&file.reader.unread(context).await?);
+        if !lost.is_empty() {
             let cause = error!(
                 SchemaMismatch,
                 "writing over this input would lose what its schema leaves out: {lost}"
             );
-            Err(cause.in_file(path))
+            return Err(cause.in_file(path));
         }
-        None => Ok(Arc::new(output)),
     }
+    Ok(Arc::new(output))
 }

@@ -5,6 +5,8 @@ mod compress;
 pub mod csv;
 pub mod frames;
 mod input;
+mod lines;
+mod ndjson;
 mod new_file;
 mod output;
 mod reader;

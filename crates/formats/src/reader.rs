@@ -8,12 +8,16 @@ use spillway_engine::{Context, Source};
 use spillway_page::{Field, Result};
 
 use crate::csv::{CsvFile, CsvOptions};
+use crate::lines::LinesReader;
+use crate::ndjson::NdjsonReader;
 use crate::{BadRows, Inputs};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Csv(CsvOptions),
+    Ndjson,
+    Lines,
 }
 
 /// What all formats are opened with.
@@ -29,12 +33,16 @@ impl Format {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Csv(_) => "csv",
+            Self::Ndjson => "ndjson",
+            Self::Lines => "lines",
         }
     }
 
     pub async fn open(&self, context: &Arc<Context>, opening: Opening) -> Result<Box<dyn Reader>> {
         Ok(match self {
             Self::Csv(options) => Box::new(CsvFile::open(context, opening, options).await?),
+            Self::Ndjson => Box::new(NdjsonReader::open(context, opening).await?),
+            Self::Lines => Box::new(LinesReader::new(opening)),
         })
     }
 }
@@ -47,8 +55,10 @@ pub trait Reader: Send + Sync {
     /// A guess at the number of rows.
     fn estimate(&self) -> Option<u64>;
 
-    /// The names of the columns that the schema leaves out.
-    fn unread(&self) -> Vec<String>;
+    /// The names of the columns that the schema leaves out. It may take a pass to find them.
+    async fn unread(&self, _context: &Arc<Context>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 
     /// Whether its types are inferred from text.
     fn is_untyped(&self) -> bool {
@@ -64,7 +74,9 @@ pub trait Reader: Send + Sync {
     }
 
     /// Settles the types of the fields that the query uses.
-    async fn settle(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()>;
+    async fn settle(&mut self, _context: &Arc<Context>, _wanted: &[usize]) -> Result<()> {
+        Ok(())
+    }
 
     fn scan(&self, wanted: &[usize]) -> Box<dyn Source>;
 

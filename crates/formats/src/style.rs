@@ -8,12 +8,14 @@ use spillway_page::{Field, Result};
 
 use crate::compress::Compressing;
 use crate::csv::{CsvEncoder, CsvStyle};
+use crate::ndjson::NdjsonEncoder;
 use crate::{Compression, Encoder, Outlet, write};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Style {
     Csv(CsvStyle),
+    Ndjson,
 }
 
 pub struct Target {
@@ -33,6 +35,7 @@ impl Style {
     ) -> Result<u64> {
         match self {
             Self::Csv(style) => target.write(CsvEncoder::new(fields, style)?, rows.await?).await,
+            Self::Ndjson => target.write(NdjsonEncoder::new(&fields)?, rows.await?).await,
         }
     }
 }

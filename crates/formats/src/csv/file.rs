@@ -167,12 +167,12 @@ impl Reader for CsvFile {
         Some(self.inputs.bytes()? / self.names().len() as u64 / CELL_BYTES)
     }
 
-    fn unread(&self) -> Vec<String> {
+    async fn unread(&self, _: &Arc<Context>) -> Result<Vec<String>> {
         let names = self.names().iter().enumerate();
-        names
+        Ok(names
             .filter(|(column, _)| !self.columns.contains(column))
             .map(|(_, name)| name.clone())
-            .collect()
+            .collect())
     }
 
     fn is_untyped(&self) -> bool {

@@ -4,7 +4,7 @@ mod reader;
 mod string;
 
 pub use reader::{Items, MAX_DEPTH, Reader, Start};
-pub use string::{Quoted, put_string};
+pub use string::{Quoted, put_string, quoted_len};
 
 use crate::{Buffer, Result};
 

@@ -1,4 +1,5 @@
-//! A strict reader of JSON, which its caller steps through.
+//! A strict reader of JSON, which its caller steps through. Beyond JSON it knows only the numbers
+//! `NaN`, `Infinity` and `-Infinity`, which Python and DuckDB write.
 
 use super::Quoted;
 use crate::text::excerpt;
@@ -31,6 +32,11 @@ pub struct Items {
 }
 
 impl Items {
+    /// An object that has had a member already.
+    pub fn of_open_object() -> Self {
+        Self { closer: b'}', count: 1 }
+    }
+
     /// How many have been begun.
     pub fn count(&self) -> usize {
         self.count
@@ -39,7 +45,21 @@ impl Items {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0 }
+        Self::starting_at(text, 0)
+    }
+
+    pub fn starting_at(text: &'a [u8], at: usize) -> Self {
+        Self { text, at }
+    }
+
+    /// Moves past white space, and gives the position after it.
+    pub fn next_position(&mut self) -> usize {
+        self.peek();
+        self.at
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.text.len()
     }
 
     #[inline(always)]
@@ -47,12 +67,15 @@ impl<'a> Reader<'a> {
         let items = |closer| Items { closer, count: 0 };
         Ok(match self.peek() {
             Some(b'"') => Start::String(self.string()?),
+            Some(b'-') if self.take(b"-Infinity") => Start::Number(b"-Infinity"),
             Some(b'-' | b'0'..=b'9') => Start::Number(self.number()?),
             _ if self.take(b"[") => Start::Array(items(b']')),
             _ if self.take(b"{") => Start::Object(items(b'}')),
             _ if self.take(b"null") => Start::Null,
             _ if self.take(b"true") => Start::Boolean(true),
             _ if self.take(b"false") => Start::Boolean(false),
+            _ if self.take(b"NaN") => Start::Number(b"NaN"),
+            _ if self.take(b"Infinity") => Start::Number(b"Infinity"),
             _ => return Err(self.unexpected("a value")),
         })
     }
@@ -82,11 +105,19 @@ impl<'a> Reader<'a> {
         if self.take(b":") { Ok(key) } else { Err(self.unexpected("':'")) }
     }
 
-    /// Checks the next value, and gives its text.
+    /// Checks that the next value is JSON, and gives its text.
     pub fn whole(&mut self) -> Result<&'a [u8]> {
-        self.peek();
-        let start = self.at;
-        self.skip(MAX_DEPTH)?;
+        self.text_of_next::<true>()
+    }
+
+    /// The same, for a value whose numbers need not be finite.
+    pub fn whole_or_non_finite(&mut self) -> Result<&'a [u8]> {
+        self.text_of_next::<false>()
+    }
+
+    fn text_of_next<const IS_FINITE: bool>(&mut self) -> Result<&'a [u8]> {
+        let start = self.next_position();
+        self.skip::<IS_FINITE>(MAX_DEPTH)?;
         Ok(&self.text[start..self.at])
     }
 
@@ -95,9 +126,14 @@ impl<'a> Reader<'a> {
         self.peek().map_or(Ok(()), |_| Err(self.unexpected("the end")))
     }
 
-    fn skip(&mut self, levels_left: usize) -> Result<()> {
-        let (Start::Array(mut items) | Start::Object(mut items)) = self.start()? else {
-            return Ok(());
+    fn skip<const IS_FINITE: bool>(&mut self, levels_left: usize) -> Result<()> {
+        let mut items = match self.start()? {
+            Start::Array(items) | Start::Object(items) => items,
+            Start::Number(word @ [.., b'N' | b'y']) if IS_FINITE => {
+                self.at -= word.len();
+                return Err(self.unexpected("a value"));
+            }
+            _ => return Ok(()),
         };
         if levels_left == 0 {
             return Err(error!(Limit, "too many levels in a JSON value: the most is {MAX_DEPTH}"));
@@ -106,7 +142,7 @@ impl<'a> Reader<'a> {
             if items.closer == b'}' {
                 self.key()?;
             }
-            self.skip(levels_left - 1)?;
+            self.skip::<IS_FINITE>(levels_left - 1)?;
         }
         Ok(())
     }

@@ -35,8 +35,17 @@ impl<'a> Quoted<'a> {
         }
         room.truncate(0);
         room.reserve_total(self.raw.len())?;
-        self.try_for_each_piece(|piece| room.extend(piece))?;
+        self.put_text(room)?;
         Ok(room)
+    }
+
+    /// Adds the string's UTF-8 to `out`.
+    #[inline]
+    pub fn put_text(self, out: &mut Buffer<u8>) -> Result<()> {
+        if !self.has_escapes {
+            return out.extend(self.raw);
+        }
+        self.try_for_each_piece(|piece| out.extend(piece))
     }
 
     #[inline]
@@ -76,6 +85,16 @@ pub fn put_string(out: &mut Buffer<u8>, mut text: &[u8]) -> Result<()> {
         }
         text = rest;
     }
+}
+
+/// The length of what [`put_string`] adds.
+pub fn quoted_len(text: &[u8]) -> usize {
+    let len = |&byte: &u8| match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 8 | 12 => 2,
+        ..b' ' => 6,
+        _ => 1,
+    };
+    text.iter().map(len).sum::<usize>() + 2
 }
 
 /// The letter after a backslash, and the byte that the two stand for.

@@ -223,7 +223,7 @@ impl Parser {
             Start::Number(ms) if ty == Type::TIMESTAMP && is_facade => {
                 append(out, parse_scalar(ms, Type::Int)?, ty)
             }
-            Start::String(string) if may_be_quoted(string, ty, is_facade) => {
+            Start::String(string) if may_be_quoted(string.raw, ty, is_facade) => {
                 self.put_spelled(out, string, ty)
             }
             start => Err(unexpected(&start, ty)),
@@ -264,10 +264,10 @@ impl Parser {
 
 /// Whether a string can stand for a value of `ty`: one that JSON lacks, or that many writers quote.
 #[inline]
-fn may_be_quoted(string: Quoted, ty: Type, is_facade: bool) -> bool {
+pub fn may_be_quoted(raw: &[u8], ty: Type, is_facade: bool) -> bool {
     match ty {
         Type::Null | Type::Boolean | Type::Int32 | Type::Int => false,
-        Type::Float32 | Type::Float => is_facade || !string.raw.iter().any(u8::is_ascii_digit),
+        Type::Float32 | Type::Float => is_facade || !raw.iter().any(u8::is_ascii_digit),
         _ => true,
     }
 }
@@ -277,8 +277,9 @@ fn in_item(items: &Items) -> impl FnOnce(Error) -> Error {
     move |error| error.in_item(index)
 }
 
+/// The error for a value of a kind that cannot stand for one of `ty`.
 #[cold]
-fn unexpected(start: &Start, ty: Type) -> Error {
+pub fn unexpected(start: &Start, ty: Type) -> Error {
     let found = match *start {
         Start::Null => "null".into(),
         Start::Boolean(value) => value.to_string(),

@@ -13,7 +13,7 @@ mod texts;
 mod to_json;
 
 pub use cursor::{Cursor, count};
-pub use from_json::{Parser, parse_column, parse_facade_value};
+pub use from_json::{Parser, may_be_quoted, parse_column, parse_facade_value, unexpected};
 pub use key_form::{KeyForms, has_zero, key_column, sign_zeros};
 pub use pick::{ElementsBuilder, explode};
 pub use texts::{append_split, split_len};
@@ -33,9 +33,26 @@ const NULL: u8 = 0xFF;
 pub enum Dialect {
     /// For files and casts. Scalars that JSON lacks are strings, spelled as in CSV.
     Plain,
+    /// The same, but as other readers of NDJSON need: a map is an object where its keys allow, and
+    /// a fraction that a float could not keep is a string.
+    Ndjson,
     /// For frames, where `JSON.parse` must lose nothing and leave little to do.
     /// `lib/values/wire.ts` has the rules.
     Facade,
+}
+
+impl Dialect {
+    /// Whether the values of a type that is stored as an integer are strings.
+    #[inline]
+    pub fn quotes(self, ty: Type) -> bool {
+        match (self, ty) {
+            (Self::Facade, Type::BigInt | Type::Decimal { .. }) => true,
+            (Self::Ndjson, Type::Decimal { precision, scale: 1.. }) => {
+                u32::from(precision) > f64::DIGITS
+            }
+            _ => ty.is_time(),
+        }
+    }
 }
 
 /// Adds an element of type `ty` to the value that is being built.

@@ -48,7 +48,11 @@ impl Printer {
     }
 
     fn put_elements(&mut self, out: &mut Buffer<u8>, from: &mut Cursor, ty: Type) -> Result<()> {
-        let is_object = matches!(ty, Type::Struct { .. }) && self.dialect == Dialect::Plain;
+        let is_object = match ty {
+            Type::Struct { .. } => self.dialect != Dialect::Facade,
+            Type::Map { parts } => self.dialect == Dialect::Ndjson && can_be_name(&parts[0]),
+            _ => false,
+        };
         let [opener, closer] = if is_object { *b"{}" } else { *b"[]" };
         out.push(opener)?;
         let start = out.len();
@@ -56,6 +60,13 @@ impl Printer {
             Type::List { parts } => {
                 while !from.is_at_end() {
                     self.put_element(out, from, &parts[0])?;
+                    out.push(b',')?;
+                }
+            }
+            Type::Map { parts } if is_object => {
+                while !from.is_at_end() {
+                    self.put_name(out, from, &parts[0])?;
+                    self.put_element(out, from, &parts[1])?;
                     out.push(b',')?;
                 }
             }
@@ -81,6 +92,17 @@ impl Printer {
         out.push(closer)
     }
 
+    /// Adds a map's key as a member's name.
+    fn put_name(&mut self, out: &mut Buffer<u8>, from: &mut Cursor, key: &Field) -> Result<()> {
+        let start = out.len();
+        self.put_element(out, from, key)?;
+        if out[start] != b'"' {
+            out.extend(b"\"\"")?;
+            out[start..].rotate_right(1);
+        }
+        out.push(b':')
+    }
+
     #[inline(always)]
     fn put_element(&mut self, out: &mut Buffer<u8>, from: &mut Cursor, part: &Field) -> Result<()> {
         match from.token()? {
@@ -98,12 +120,16 @@ impl Printer {
     }
 }
 
+fn can_be_name(key: &Field) -> bool {
+    !key.nullable && !key.ty.is_nested() && key.ty != Type::Json
+}
+
 #[inline]
 fn put_text(out: &mut Buffer<u8>, text: &[u8], ty: Type, dialect: Dialect) -> Result<()> {
     match (ty, dialect) {
         (Type::Bytes, _) => put_bytes(out, text, dialect),
         _ if !text.is_ascii() && str::from_utf8(text).is_err() => Err(damaged()),
-        (Type::Json, Dialect::Plain) => out.extend(text),
+        (Type::Json, Dialect::Plain | Dialect::Ndjson) => out.extend(text),
         _ => put_string(out, text),
     }
 }
@@ -114,8 +140,8 @@ fn put_bytes(out: &mut Buffer<u8>, bytes: &[u8], dialect: Dialect) -> Result<()>
         let [high, low] = binary::to_hex(byte);
         match dialect {
             Dialect::Facade => out.extend(&[high, low])?,
-            Dialect::Plain if binary::is_plain(byte) => out.push(byte)?,
-            Dialect::Plain => out.extend(&[b'\\', b'\\', b'x', high, low])?,
+            _ if binary::is_plain(byte) => out.push(byte)?,
+            _ => out.extend(&[b'\\', b'\\', b'x', high, low])?,
         }
     }
     out.push(b'"')
@@ -124,11 +150,10 @@ fn put_bytes(out: &mut Buffer<u8>, bytes: &[u8], dialect: Dialect) -> Result<()>
 #[inline(always)]
 fn put_number(out: &mut Buffer<u8>, number: Cell, ty: Type, dialect: Dialect) -> Result<()> {
     let (spelled_as, is_quoted) = match (number, ty, dialect) {
-        (Cell::Float(value), _, Dialect::Plain) => (ty, !value.is_finite()),
-        (Cell::Float(value), ..) => (Type::Float, !value.is_finite()),
+        (Cell::Float(value), _, Dialect::Facade) => (Type::Float, !value.is_finite()),
+        (Cell::Float(value), ..) => (ty, !value.is_finite()),
         (_, Type::TIMESTAMP, Dialect::Facade) => (Type::Int, false),
-        (_, Type::BigInt | Type::Decimal { .. }, _) => (ty, dialect == Dialect::Facade),
-        _ => (ty, ty.is_time()),
+        _ => (ty, dialect.quotes(ty)),
     };
     let (room, quotes) = (out.spare(MAX_SCALAR_LEN + 2)?, usize::from(is_quoted));
     room[0] = b'"';

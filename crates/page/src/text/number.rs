@@ -82,6 +82,26 @@ pub fn parse_float<F: fast_float2::FastFloat + Into<f64>>(text: &[u8]) -> Option
     (value.is_finite() || !text.iter().any(u8::is_ascii_digit)).then_some(value)
 }
 
+/// Whether `value`, printed to as many digits as `text` has, gives them back.
+pub fn keeps_digits(value: f64, text: &[u8]) -> bool {
+    fn significant(text: &[u8]) -> impl Iterator<Item = &u8> {
+        let mantissa = text.iter().take_while(|&byte| byte | 0x20 != b'e');
+        mantissa.filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0')
+    }
+    /// No float has more.
+    const MAX_DIGITS: usize = 767;
+    match significant(text).count() {
+        0 => value == 0.0,
+        1..=15 if value.is_normal() => true,
+        count @ ..=MAX_DIGITS => {
+            let gives_back = |printed: &str| significant(printed.as_bytes()).eq(significant(text));
+            gives_back(zmij::Buffer::new().format(value))
+                || gives_back(&format!("{value:.0$e}", count - 1))
+        }
+        _ => false,
+    }
+}
+
 /// Reads a number times 10 to the `scale`, unless that would lose a digit.
 pub fn parse_scaled(text: &[u8], scale: u8) -> Option<i128> {
     let (negative, text) = match text {
