@@ -14,10 +14,12 @@ import {
   type Schema,
   type UnknownSchema,
 } from './schema.js';
+import { arrowSource } from './sources/arrow.js';
 import { csvSource, type CsvOptions } from './sources/csv.js';
-import type { Input } from './sources/input.js';
+import type { Input, SchemaOptions } from './sources/input.js';
 import { linesSource, type Lines, type LinesOptions } from './sources/lines.js';
 import { ndjsonSource, type NdjsonOptions } from './sources/ndjson.js';
+import { parquetSource } from './sources/parquet.js';
 import type { Connection } from './store/connection.js';
 import type { Transaction } from './store/transaction.js';
 import { Catalog } from './tables/catalog.js';
@@ -83,6 +85,16 @@ export class Database implements AsyncDisposable {
     options?: LinesOptions<HasOffset>,
   ): Query<Lines<HasOffset>> {
     return this.#reading(linesSource(input, options));
+  }
+
+  /** A query over Parquet. It reads only the columns and the row groups that it needs. */
+  parquet<S extends Schema = UnknownSchema>(input: Input, options?: SchemaOptions<S>): Query<S> {
+    return this.#reading(parquetSource(input, options));
+  }
+
+  /** A query over Arrow IPC, in the file or the stream format. */
+  arrow<S extends Schema = UnknownSchema>(input: Input, options?: SchemaOptions<S>): Query<S> {
+    return this.#reading(arrowSource(input, options));
   }
 
   /**

@@ -127,7 +127,8 @@ export interface CsvFormat {
   nulls: string[];
 }
 
-export type Format = { csv: CsvFormat } | { ndjson: null } | { lines: null };
+export type Format =
+  { csv: CsvFormat } | { ndjson: null } | { lines: null } | { parquet: null } | { arrow: null };
 
 export interface FileSource {
   origin: { paths: string[] } | { stream: { name: string; inlet: number } };
@@ -218,7 +219,11 @@ export interface CsvStyle {
   names?: string[];
 }
 
-export type Style = { csv: CsvStyle } | { ndjson: null };
+export type Style =
+  | { csv: CsvStyle }
+  | { ndjson: null }
+  | { parquet: null }
+  | { arrow: { format: 'file' | 'stream' } };
 
 export type Compression = 'gzip' | 'zstd';
 

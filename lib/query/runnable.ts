@@ -1,12 +1,14 @@
 import * as check from '../options.js';
 import type { Output, Survey } from '../plan.js';
 import { openCursor, type Cursor } from '../run/cursor.js';
-import type { Destination, Start, WriteResult } from '../run/file-output.js';
+import type { Destination, Start, WriteOptions, WriteResult } from '../run/file-output.js';
 import { Results } from '../run/results.js';
 import { RUN_OPTIONS, runOptions, type Run, type RunOptions } from '../run/run.js';
 import { toSchema, type Row, type Schema } from '../schema.js';
+import { writeArrow, type WriteArrowOptions } from '../sources/arrow.js';
 import { writeCsv, type WriteCsvOptions } from '../sources/csv.js';
 import { writeNdjson, type WriteNdjsonOptions } from '../sources/ndjson.js';
+import { writeParquet } from '../sources/parquet.js';
 import type { Connection } from '../store/connection.js';
 import type { CheckedPlan } from './describe.js';
 import { collectRows, countRows, startQuery } from './execute.js';
@@ -77,6 +79,16 @@ export abstract class Runnable<S extends Schema> implements AsyncIterable<Row<S>
   /** The same for NDJSON, a JSON object on each line. */
   writeNdjson(to: Destination, options?: WriteNdjsonOptions): Promise<WriteResult> {
     return this.#write((start) => writeNdjson(to, options, start));
+  }
+
+  /** Writes Parquet, to a file or a stream as `writeCsv` does. */
+  writeParquet(to: Destination, options?: WriteOptions): Promise<WriteResult> {
+    return this.#write((start) => writeParquet(to, options, start));
+  }
+
+  /** Writes Arrow IPC, to a file or a stream as `writeCsv` does. */
+  writeArrow(to: Destination, options?: WriteArrowOptions): Promise<WriteResult> {
+    return this.#write((start) => writeArrow(to, options, start));
   }
 
   /** An iterator with `hasNext`, `mark` and `reset`. Close it when it is no longer needed. */

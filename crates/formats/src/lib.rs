@@ -1,6 +1,8 @@
 //! File formats, and the frames that carry rows to and from JavaScript.
 
+mod arrow;
 mod bad_rows;
+mod columnar;
 mod compress;
 pub mod csv;
 pub mod frames;
@@ -9,6 +11,7 @@ mod lines;
 mod ndjson;
 mod new_file;
 mod output;
+mod parquet;
 mod reader;
 mod style;
 
@@ -17,5 +20,5 @@ pub use compress::Compression;
 pub use input::{Inputs, Origin};
 pub use new_file::NewFile;
 pub use output::{Encoder, Outlet, write, writer};
-pub use reader::{Format, Opening, Reader};
+pub use reader::{Extent, Format, Opening, Reader, Sieve};
 pub use style::{Style, Target};

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::Deserialize;
 use spillway_engine::{Context, Source};
-use spillway_page::{Field, Result};
+use spillway_page::{Field, Result, Value};
 
+use crate::arrow::ArrowFile;
 use crate::csv::{CsvFile, CsvOptions};
 use crate::lines::LinesReader;
 use crate::ndjson::NdjsonReader;
-use crate::{BadRows, Inputs};
+use crate::parquet::ParquetFile;
+use crate::{BadRows, Inputs, columnar};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -18,6 +20,8 @@ pub enum Format {
     Csv(CsvOptions),
     Ndjson,
     Lines,
+    Parquet,
+    Arrow,
 }
 
 /// What all formats are opened with.
@@ -29,12 +33,24 @@ pub struct Opening {
     pub bad_rows: Option<BadRows>,
 }
 
+/// What is known of a field's values in one part of a file.
+pub struct Extent {
+    /// Those that are not null lie between these.
+    pub values: Option<[Value; 2]>,
+    pub has_nulls: bool,
+}
+
+/// Whether a part in which a field has this extent may hold a wanted row.
+pub type Sieve = Arc<dyn Fn(usize, &Extent) -> bool + Send + Sync>;
+
 impl Format {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Csv(_) => "csv",
             Self::Ndjson => "ndjson",
             Self::Lines => "lines",
+            Self::Parquet => "parquet",
+            Self::Arrow => "arrow",
         }
     }
 
@@ -43,6 +59,8 @@ impl Format {
             Self::Csv(options) => Box::new(CsvFile::open(context, opening, options).await?),
             Self::Ndjson => Box::new(NdjsonReader::open(context, opening).await?),
             Self::Lines => Box::new(LinesReader::new(opening)),
+            Self::Parquet => columnar::open::<ParquetFile>(context, opening).await?,
+            Self::Arrow => columnar::open::<ArrowFile>(context, opening).await?,
         })
     }
 }
@@ -79,6 +97,11 @@ pub trait Reader: Send + Sync {
     }
 
     fn scan(&self, wanted: &[usize]) -> Box<dyn Source>;
+
+    /// A scan that may leave out the parts that `sieve` rejects.
+    fn scan_sifted(&self, wanted: &[usize], _sieve: Option<Sieve>) -> Box<dyn Source> {
+        self.scan(wanted)
+    }
 
     fn as_csv(&self) -> Option<&CsvFile> {
         None

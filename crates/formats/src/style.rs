@@ -6,9 +6,11 @@ use serde::Deserialize;
 use spillway_engine::{Context, Source};
 use spillway_page::{Field, Result};
 
+use crate::arrow::{self, ArrowStyle};
 use crate::compress::Compressing;
 use crate::csv::{CsvEncoder, CsvStyle};
 use crate::ndjson::NdjsonEncoder;
+use crate::parquet::ParquetWriter;
 use crate::{Compression, Encoder, Outlet, write};
 
 #[derive(Deserialize)]
@@ -16,6 +18,8 @@ use crate::{Compression, Encoder, Outlet, write};
 pub enum Style {
     Csv(CsvStyle),
     Ndjson,
+    Parquet,
+    Arrow(ArrowStyle),
 }
 
 pub struct Target {
@@ -36,6 +40,8 @@ impl Style {
         match self {
             Self::Csv(style) => target.write(CsvEncoder::new(fields, style)?, rows.await?).await,
             Self::Ndjson => target.write(NdjsonEncoder::new(&fields)?, rows.await?).await,
+            Self::Parquet => ParquetWriter::new(target, fields)?.write(rows.await?).await,
+            Self::Arrow(style) => arrow::write(target, style, fields, rows.await?).await,
         }
     }
 }

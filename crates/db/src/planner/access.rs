@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use spillway_engine::expr::{Expr, Operation};
 use spillway_engine::{Context, count, filter, limit};
-use spillway_page::Result;
+use spillway_formats::{Extent, Sieve};
+use spillway_page::{Field, Result};
 use spillway_store::read::{Order, Path, Restriction, View};
 
 use super::bounds;
@@ -14,7 +15,7 @@ use crate::tables::TableInput;
 /// A search for the first rows gives up past this many.
 const MAX_SEARCHED_ROWS: u64 = 1 << 20;
 
-/// What a query wants of its table.
+/// What a query wants of its source.
 #[derive(Default)]
 pub struct Demand {
     restrictions: Vec<Restriction>,
@@ -26,6 +27,28 @@ pub struct Demand {
 }
 
 impl Demand {
+    /// Of a source that is not a table, only what its first filters allow.
+    pub fn of_fields(pipeline: &Pipeline, fields: &[Field]) -> Self {
+        let stored = |column: &Named| pipeline.field_of(column).map(|at| (at, fields[at].ty));
+        let conditions = pipeline.nodes.iter().map_while(|node| match &node.operator {
+            Operator::Filter(condition) => Some(condition),
+            _ => None,
+        });
+        let restrictions =
+            conditions.flat_map(|condition| bounds::restrictions(condition, &stored));
+        Self { restrictions: restrictions.collect(), ..Self::default() }
+    }
+
+    pub fn into_sieve(self) -> Option<Sieve> {
+        let restrictions = Some(self.restrictions).filter(|all| !all.is_empty())?;
+        Some(Arc::new(move |field, Extent { values, has_nulls }| {
+            restrictions.iter().filter(|restriction| restriction.column == field).all(|only| {
+                (*has_nulls && only.allows_null())
+                    || values.as_ref().is_none_or(|[least, most]| only.allows_between(least, most))
+            })
+        }))
+    }
+
     pub fn of(pipeline: &Pipeline, input: &TableInput) -> Self {
         let stored = |column: &Named| {
             let field = pipeline.field_of(column)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use event_listener::Event;
 use futures_lite::future::yield_now;
@@ -93,6 +94,17 @@ impl Morsel {
     /// The same morsel, for output whose order is not promised.
     pub fn unordered(&self) -> Self {
         Self { ordered: false, ..self.clone() }
+    }
+
+    /// Call while claiming, before the source comes to hold `bytes` across morsels. The operators
+    /// do with that much less for the rest of the stage.
+    pub async fn set_aside(&self, bytes: usize, sink: &dyn Sink) -> Result<()> {
+        if bytes <= self.stage.set_aside.load(Relaxed) {
+            return Ok(());
+        }
+        self.turns.wait_for(self.ticket).await;
+        self.stage.set_aside.store(bytes, Relaxed);
+        sink.trim()
     }
 
     /// Call while claiming, before loading a piece of `bytes` that cannot be cut. If it is large,

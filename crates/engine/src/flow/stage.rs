@@ -46,6 +46,8 @@ pub struct Stage {
     inherited: usize,
     /// The size of the large piece that is passing through, or 0.
     wide: Arc<AtomicUsize>,
+    /// What the source holds beside its morsels.
+    pub(super) set_aside: Arc<AtomicUsize>,
 }
 
 impl Stage {
@@ -58,12 +60,18 @@ impl Stage {
             holders: holders.max(1),
             inherited,
             wide: Arc::default(),
+            set_aside: Arc::default(),
         })
     }
 
     /// The same stage, as an operator with its own copy of the context sees it.
     pub(super) fn under(&self, context: Arc<Context>) -> Arc<Self> {
-        Arc::new(Self { context, wide: self.wide.clone(), ..*self })
+        Arc::new(Self {
+            context,
+            wide: self.wide.clone(),
+            set_aside: self.set_aside.clone(),
+            ..*self
+        })
     }
 
     /// What each operator may hold on each lane. It changes as other queries come and go.
@@ -71,7 +79,8 @@ impl Stage {
         let beside_wide =
             self.sizes.budget.saturating_sub(COPIES_OF_A_ROW * self.wide.load(Relaxed));
         let share = self.context.fair_share().min(beside_wide);
-        let free = share.saturating_sub(self.inherited + self.sizes.scratch_bytes());
+        let taken = self.inherited + self.set_aside.load(Relaxed) + self.sizes.scratch_bytes();
+        let free = share.saturating_sub(taken);
         (free / self.holders / self.sizes.lanes).clamp(MIN_LANE_PORTION, MAX_LANE_PORTION)
     }
 

@@ -81,7 +81,7 @@ impl KeyForms {
     }
 
     /// Whether two of a map's keys are equal. `room` is overwritten.
-    pub(super) fn repeats_key(
+    pub fn repeats_key(
         &mut self,
         map: &[u8],
         key_type: Type,

@@ -97,7 +97,13 @@ impl Restriction {
         if let [only] = &self.intervals[..] { only.as_point() } else { None }
     }
 
-    pub(super) fn allows_null(&self) -> bool {
+    /// Whether it allows a value from `least` to `most`.
+    pub fn allows_between(&self, least: &Value, most: &Value) -> bool {
+        let held = Interval { low: Included(least.clone()), high: Included(most.clone()) };
+        self.intervals.iter().any(|interval| interval.overlap(&held).is_some())
+    }
+
+    pub fn allows_null(&self) -> bool {
         self.may_pass(Zone::ALL_NULL)
     }
 

@@ -78,7 +78,10 @@ impl<'a> Binder<'a> {
         let physical = Physical {
             source: pipeline.source,
             wanted: pipeline.fields.iter().map(|&(field, _)| field).collect(),
-            demand: table.map(|table| Demand::of(pipeline, table)).unwrap_or_default(),
+            demand: match table {
+                Some(table) => Demand::of(pipeline, table),
+                None => Demand::of_fields(pipeline, fields),
+            },
             actions: Vec::new(),
         };
         let scope = pipeline.fields.iter().map(slot).collect();

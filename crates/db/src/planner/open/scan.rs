@@ -20,7 +20,9 @@ impl Opener {
             Input::Table(input) => return self.scan_table(operator, input, plan).await,
             Input::File(file) => {
                 file.inputs.keep(false);
-                let rows = Rows::new(file.reader.scan(wanted), file.reader.estimate());
+                let sieve = std::mem::take(&mut plan.demand).into_sieve();
+                let rows =
+                    Rows::new(file.reader.scan_sifted(wanted, sieve), file.reader.estimate());
                 (rows, file.format, listed(file.inputs.names()))
             }
             Input::Rows(source) => {

@@ -1,0 +1,18 @@
+//! Parquet. The `parquet` crate decodes and encodes the values. Finding pages and unpacking them is
+//! done here, so that each size is checked before it is trusted, and pages are in pool memory.
+
+mod codec;
+mod column;
+mod footer;
+mod group;
+mod need;
+mod pages;
+mod scan;
+mod schema;
+mod stash;
+mod statistics;
+mod thrift;
+mod writer;
+
+pub(crate) use footer::ParquetFile;
+pub(crate) use writer::ParquetWriter;
