@@ -17,7 +17,7 @@ import { Random } from './random.js';
  * @property {string} name
  * @property {number} rows
  * @property {Column[]} columns
- * @property {'csv' | 'ndjson' | 'ndjson.gz' | 'txt'} [format] The file's extension, `csv` by
+ * @property {'csv' | 'ndjson' | 'ndjson.gz' | 'txt' | 'parquet'} [format] The file's extension, `csv` by
  *   default. A `txt` file has the one column `line`, and no header.
  * @property {(random: Random) => (index: number) => unknown[]} rowMaker Cells are as they appear in
  *   a CSV file: already quoted, and `null` for an empty one.
@@ -53,11 +53,23 @@ export async function ensureFile(table, folder) {
     console.error(`generating ${path}`);
     await mkdir(folder, { recursive: true });
     // An interrupted run must not leave a short file that the next one takes for complete.
-    const packing = path.endsWith('.gz') ? [createGzip({ level: 1 })] : [];
-    await pipeline(chunksOf(table), ...packing, createWriteStream(`${path}.partial`));
+    await generate(table, `${path}.partial`, folder);
     await rename(`${path}.partial`, path);
   }
   return path;
+}
+
+async function generate(table, path, folder) {
+  if (table.format === 'parquet') {
+    const { copyToParquet } = await import('../engines/duckdb.js');
+    return copyToParquet(
+      await ensureFile({ ...table, format: 'csv' }, folder),
+      table.columns,
+      path,
+    );
+  }
+  const packing = table.format?.endsWith('.gz') ? [createGzip({ level: 1 })] : [];
+  return pipeline(chunksOf(table), ...packing, createWriteStream(path));
 }
 
 export function* rowsOf(table) {

@@ -24,7 +24,7 @@ export async function open({ database, data, threads }) {
   return {
     write(query, output) {
       const sql = query.written?.sql ?? translate(query, scan);
-      const copy = `COPY (${sql}) TO ${literal(output)} (FORMAT csv, HEADER)`;
+      const copy = `COPY (${sql}) TO ${literal(output)} (${WRITERS[query.to ?? 'csv']})`;
       return run(copy, { ordered: Boolean(query.orderBy || query.join?.inKeyOrder) });
     },
     load: (table) => run(`CREATE TABLE ${table.name} AS FROM ${file(table)}`, { ordered: false }),
@@ -51,7 +51,16 @@ export function readCsv(path, columns) {
   return `read_csv(${literal(path)}, columns = ${typesOf(columns)}, ${dialect})`;
 }
 
-const READERS = {
+export async function copyToParquet(csv, columns, path) {
+  const { connection, close } = await connect();
+  const copy = `COPY (FROM ${readCsv(csv, columns)}) TO ${literal(path)} (${WRITERS.parquet})`;
+  await connection.run(copy).finally(close);
+}
+
+const WRITERS = { csv: 'FORMAT csv, HEADER', parquet: 'FORMAT parquet, COMPRESSION snappy' };
+
+export const READERS = {
+  parquet: (path) => `read_parquet(${literal(path)})`,
   csv: readCsv,
   ndjson: (path, columns) => `read_ndjson(${literal(path)}, columns = ${typesOf(columns)})`,
   txt(path, columns) {

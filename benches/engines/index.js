@@ -6,7 +6,7 @@ import { withAdapter } from '../harness/adapters.js';
 /**
  * @typedef {object} Session
  * @property {(query: import('../workloads/queries.js').Query, output: string) => unknown} write
- *   Writes the result as CSV. It reads the job's `database` if there is one, and else CSV files.
+ *   Writes the result in the query's format. It reads the job's `database` if there is one, and else files.
  * @property {(table: import('../data/table.js').Table) => unknown} [load] Stores the table's CSV
  *   file durably, with no key.
  * @property {() => unknown} close

@@ -14,16 +14,32 @@ const TYPES = {
 // On no workload was another variant measurably faster than `sink`; to compare them on another
 // machine, name them in `--engines`. They are synchronous because `collect` was slower.
 const VARIANTS = {
-  sink: (frame, output, maintainOrder) =>
-    frame.sinkCSV(output, { maintainOrder }).collectSync({ engine: 'streaming' }),
-  streaming: (frame, output) => frame.collectSync({ engine: 'streaming' }).writeCSV(output),
-  'in-memory': (frame, output) => frame.collectSync({ engine: 'in-memory' }).writeCSV(output),
+  sink: (frame, output, writer, maintainOrder) =>
+    writer.sink(frame, output, maintainOrder).collectSync({ engine: 'streaming' }),
+  streaming: (frame, output, writer) =>
+    writer.write(frame.collectSync({ engine: 'streaming' }), output),
+  'in-memory': (frame, output, writer) =>
+    writer.write(frame.collectSync({ engine: 'in-memory' }), output),
+};
+
+// Snappy is what the others write, and is faster than its default, zstd.
+const WRITERS = {
+  csv: {
+    sink: (frame, output, maintainOrder) => frame.sinkCSV(output, { maintainOrder }),
+    write: (rows, output) => rows.writeCSV(output),
+  },
+  parquet: {
+    sink: (frame, output, maintainOrder) =>
+      frame.sinkParquet(output, { maintainOrder, compression: 'snappy' }),
+    write: (rows, output) => rows.writeParquet(output, { compression: 'snappy' }),
+  },
 };
 
 const READERS = {
   csv: (path, schema) => pl.scanCSV(path, { schema }),
   // It takes no schema, and infers one from the first rows.
   ndjson: (path) => pl.scanJson(path),
+  parquet: (path) => pl.scanParquet(path),
   txt: (path, schema) => pl.scanCSV(path, { schema, hasHeader: false, sep: '\t' }),
 };
 
@@ -36,7 +52,8 @@ export function open({ data, threads, variant = 'sink' }) {
   const execute = choose('variant', variant, VARIANTS);
   const scan = (table) => READERS[table.format ?? 'csv'](pathOf(table, data), schemaOf(table));
   return {
-    write: (query, output) => execute(translate(query, scan), output, 'orderBy' in query),
+    write: (query, output) =>
+      execute(translate(query, scan), output, WRITERS[query.to ?? 'csv'], 'orderBy' in query),
     close() {},
   };
 }

@@ -6,6 +6,7 @@ import { inputTables } from '../workloads/queries.js';
 const READERS = {
   csv: (db, path, schema) => db.csv(path, { schema }),
   ndjson: (db, path, schema) => db.ndjson(path, { schema }),
+  parquet: (db, path, schema) => db.parquet(path, { schema }),
   txt: (db, path) => db.lines(path),
 };
 
@@ -22,7 +23,7 @@ export async function open(job) {
     async write(query, output) {
       const tables = await Promise.all(inputTables(query).map((table) => scan(table)));
       const rows = query.written?.spillway(tables, { count, desc }) ?? translate(query, ...tables);
-      await rows.writeCsv(output);
+      await (query.to === 'parquet' ? rows.writeParquet(output) : rows.writeCsv(output));
     },
     load: async (table) => (await stored(table)).insertMany(file(table)),
     close: () => db.close(),

@@ -3,29 +3,32 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { headerOf } from '../data/table.js';
-import { connect, readCsv } from '../engines/duckdb.js';
+import { connect, readCsv, READERS, TYPES } from '../engines/duckdb.js';
 import { outputColumns } from '../workloads/queries.js';
 
 const RELATIVE_TOLERANCE = 1e-9;
 /** For a correlation near zero, whose rounding error is not in proportion to it. */
 const ABSOLUTE_TOLERANCE = 1e-18;
 
-/** Throws unless all the CSV files hold the same result of `query`. */
+/** Throws unless all the files hold the same result of `query`. */
 export async function assertSameAnswers(query, files) {
   const [reference, ...others] = files.toReversed();
   const columns = outputColumns(query);
   // Where the order is open, sorting by the exact columns (a group's key is among them) fixes one.
   const exactNames = columns.filter(({ inexact }) => !inexact).map(({ name }) => name);
   const order = query.orderBy ? '' : `ORDER BY ${exactNames}`;
+  const read = READERS[query.to ?? 'csv'];
+  const typed = columns.map(({ name, type }) => `${name}::${TYPES[type]} AS ${name}`);
 
   const { connection, close } = await connect();
   try {
     const select = async (sql) => (await connection.runAndReadAll(sql)).getRowsJson();
+    await select("SET TimeZone = 'UTC'");
     const load = async (table, path) => {
-      await assertHeader(path, headerOf(columns));
+      if (query.to !== 'parquet') await assertHeader(path, headerOf(columns));
       if (query.join?.inKeyOrder) await assertAscending(select, path, columns, query.join.left);
       const [[rows]] = await select(
-        `CREATE OR REPLACE TABLE ${table} AS FROM ${readCsv(path, columns)} ${order}`,
+        `CREATE OR REPLACE TABLE ${table} AS SELECT ${typed} FROM ${read(path, columns)} ${order}`,
       );
       return rows;
     };

@@ -18,7 +18,7 @@ export function observeLoad(job, work) {
   return observeSession({ ...job, database: createDatabase(job.output) }, work);
 }
 
-export async function compareCsv(query, files) {
+export async function compareResults(query, files) {
   // The comparison uses DuckDB, which must stay out of the processes that measure other engines.
   const { assertSameAnswers } = await import('../harness/same-answers.js');
   await assertSameAnswers(query, files);

@@ -1,6 +1,6 @@
-// Queries from files to a CSV file, timed from opening the engine to closing it.
+// Queries from files to a file, timed from opening the engine to closing it.
 
-import { bulk, compareCsv, observeSession } from './bulk.js';
+import { bulk, compareResults, observeSession } from './bulk.js';
 import { inputTables, queryFor } from './queries.js';
 
 export const FILES = {
@@ -23,7 +23,7 @@ export function fileWorkload(query, { target }) {
     files: inputTables(query),
     measure: (job) => observeSession(job, (engine) => engine.write(query, job.output)),
     compare: (jobs) =>
-      compareCsv(
+      compareResults(
         query,
         jobs.map(({ output }) => output),
       ),

@@ -3,6 +3,7 @@
 import { choose } from '../harness/options.js';
 import { FILES } from './files.js';
 import { LIMITS } from './limits.js';
+import { PARQUET } from './parquet.js';
 import { QUESTIONS } from './questions.js';
 import { SERVICE, SINGLE_WRITES } from './service.js';
 import { TABLES } from './tables.js';
@@ -41,6 +42,7 @@ export const ENGINES = ['spillway', 'duckdb', 'polars', 'sqlite', 'lmdb'];
 export const FAMILIES = {
   files: FILES,
   text: TEXT,
+  parquet: PARQUET,
   tables: TABLES,
   questions: QUESTIONS,
   service: SERVICE,
@@ -49,6 +51,7 @@ export const FAMILIES = {
 const WORKLOADS = {
   ...FILES,
   ...TEXT,
+  ...PARQUET,
   ...TABLES,
   ...QUESTIONS,
   ...SERVICE,

@@ -18,6 +18,7 @@ import { choose } from '../harness/options.js';
  * @property {{ column: string, descending: boolean }[]} [orderBy] Nulls go last. The peers do not
  *   sort stably, so a query that is compared with them ends in a unique key.
  * @property {number} [limit]
+ * @property {'csv' | 'parquet'} [to] The format of the result, `csv` by default.
  * @property {Written} [written] Takes the place of the steps.
  *
  * @typedef {object} Join An inner join.

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ensureFile } from '../data/table.js';
 import { withEngine } from '../engines/index.js';
 import { observe } from '../harness/observe.js';
-import { bulk, compareCsv, observeLoad } from './bulk.js';
+import { bulk, compareResults, observeLoad } from './bulk.js';
 import { queryFor, tablesOf } from './queries.js';
 
 const PEERS = ['duckdb'];
@@ -34,7 +34,7 @@ function load(size) {
         const reopened = { ...job, database: job.output };
         await withEngine(reopened, (engine) => engine.write(everything, copyOf(job)));
       }
-      await compareCsv(everything, jobs.map(copyOf));
+      await compareResults(everything, jobs.map(copyOf));
     },
   };
 }
@@ -51,7 +51,7 @@ export function storedQuery(query, tables) {
     // Opening does not count: it would be much of the shortest query's time.
     measure: (job) => withEngine(job, (engine) => observe(() => engine.write(query, job.output))),
     compare: (jobs) =>
-      compareCsv(
+      compareResults(
         query,
         jobs.map(({ output }) => output),
       ),
