@@ -118,13 +118,15 @@ export interface ScriptStep {
 }
 
 export interface CsvFormat {
-  /** One ASCII character; `null` finds it from the first row. */
-  delimiter: string | null;
+  delimiter?: string;
   header: boolean;
-  /** Lines to pass over before the first row. */
-  skip: number;
-  /** Unquoted cells that mean null, besides the empty one. */
-  nulls: string[];
+  skip?: number;
+  trim?: boolean;
+  skipEmptyRows?: boolean;
+  nulls?: string[];
+  decimal?: '.' | ',';
+  dateFormat?: string;
+  timeZone?: string;
 }
 
 export type Format =
@@ -217,6 +219,9 @@ export interface CsvStyle {
   header: boolean;
   null: string;
   names?: string[];
+  spreadsheet?: boolean;
+  numericText?: boolean;
+  byteOrderMark?: boolean;
 }
 
 export type Style =
@@ -236,6 +241,7 @@ export interface FileOutput {
 
 /** The cell that made an inferred column text. */
 export interface OddCell {
+  file: string;
   line: number;
   text: string;
 }
@@ -243,6 +249,8 @@ export interface OddCell {
 /** What a CSV file is like. `crates/formats/src/csv/survey.rs` has its twin. */
 export interface Survey {
   delimiter: string;
+  /** The lines above the header. */
+  skippedLines: number;
   header: string[];
   names: string[];
   inferred: (Field & { oddCell: OddCell | null })[];

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures_lite::future::{FutureExt, ready};
 use spillway_engine::{Context, Tape, count};
 use spillway_formats::frames::FrameEncoder;
 use spillway_formats::{Target, write};
@@ -15,9 +16,10 @@ use spillway_store::{Snapshot, backup, verify};
 use crate::exchange::{Event, Exchange};
 use crate::explain::{self, Outcome};
 use crate::files::{FileInput, create_output, settle_types};
+use crate::guess::Guessing;
 use crate::input::Input;
 use crate::plan::{Output, Plan, Request, Source, Task};
-use crate::planner::{self, Opener, Purpose, Query, Rows};
+use crate::planner::{self, Opener, Physical, Purpose, Query, Rows};
 use crate::tables::{LazyStore, TableInput, bind_target};
 use crate::temps::{Temp, TempId, Temps};
 use crate::{cursor, inferred_text};
@@ -81,7 +83,7 @@ impl Execution {
         settle_types(&self.context, inputs, &reads, false).await?;
         let file = inputs[0].as_file().and_then(|file| file.reader.as_csv());
         let file = file.ok_or_else(|| error!(Type, "only a CSV file has a survey"))?;
-        self.exchange.announce(Event::Survey(file.survey(&self.context, &reads[0].1).await?));
+        self.exchange.announce(Event::Survey(file.survey(&reads[0].1).await?));
         Ok(())
     }
 
@@ -122,26 +124,23 @@ impl Execution {
 
         let reads = planner::prune(&mut query);
         let reads_rows = !matches!(output, Output::Schema) && purpose != Purpose::Explain;
-        settle_types(&context, &mut inputs, &reads, reads_rows).await?;
-        let bound = planner::bind(
-            &query,
-            &inputs.iter().map(Input::readable).collect::<Vec<_>>(),
-            purpose != Purpose::Run,
-        );
-        let (physical, fields) = match bound {
-            Ok(bound) => bound,
-            Err(error) => {
-                return Err(inferred_text::explain(error, &context, &query, &inputs).await);
+        let may_stall = inputs.iter().any(Input::may_stall) || plan.has_scripts();
+        let guessing =
+            Guessing { context: &context, exchange: &exchange, plan: &plan, query: &query, reads: &reads };
+        let guessed = match output {
+            Output::Count | Output::Rows | Output::File { .. } => guessing.open(&inputs).await?,
+            _ => None,
+        };
+        let (opened, fields) = match guessed {
+            Some((rows, fields)) => (ready(Ok(rows)).boxed(), fields),
+            None => {
+                settle_types(&context, &mut inputs, &reads, reads_rows).await?;
+                let (physical, fields) = bind(&query, &inputs, purpose).await?;
+                let (context, exchange) = (context.clone(), exchange.clone());
+                let opener = Opener { context, inputs: inputs.into(), exchange, purpose };
+                (async move { opener.open(physical).await }.boxed(), fields)
             }
         };
-        let may_stall = inputs.iter().any(Input::may_stall) || plan.has_scripts();
-        let opener = Opener {
-            context: context.clone(),
-            inputs: inputs.into(),
-            exchange: exchange.clone(),
-            purpose,
-        };
-        let opened = async move { opener.open(physical).await };
         match (output, file, target) {
             (Output::Count, ..) => count(&context, opened.await?.source).await,
             (Output::Rows, ..) => {
@@ -191,6 +190,14 @@ impl Execution {
             }
             _ => Ok(announce(&exchange, fields)),
         }
+    }
+}
+
+async fn bind(query: &Query, inputs: &[Input], purpose: Purpose) -> Result<(Physical, Vec<Field>)> {
+    let sources: Vec<_> = inputs.iter().map(Input::readable).collect();
+    match planner::bind(query, &sources, purpose != Purpose::Run) {
+        Err(error) => Err(inferred_text::explain(error, query, inputs).await),
+        bound => bound,
     }
 }
 

@@ -1,20 +1,19 @@
 //! A column that is text for the sake of one cell fails a query far from the cause, so the error
 //! is made to name that cell.
 
-use spillway_engine::Context;
 use spillway_page::{Code, Error, Type, error};
 
 use crate::input::Input;
 use crate::planner::{self, Query, Readable};
 
 /// Adds the cell to an error that binding gave, if an inferred text column is to blame for it.
-pub async fn explain(error: Error, context: &Context, query: &Query, inputs: &[Input]) -> Error {
+pub async fn explain(error: Error, query: &Query, inputs: &[Input]) -> Error {
     let Some((input, field)) = culprit(&error, query, inputs) else { return error };
     let Some(file) = inputs[input].as_file().and_then(|file| file.reader.as_csv()) else {
         return error;
     };
-    let Ok(Some(cell)) = file.odd_cell(context, field).await else { return error };
-    let (name, path) = (&inputs[input].fields()[field].name, file.path());
+    let Ok(Some(cell)) = file.odd_cell(field).await else { return error };
+    let (name, path) = (&inputs[input].fields()[field].name, cell.file);
     error!(
         Type,
         "{error}; {name:?} is text because line {} of {path} has {:?}", cell.line, cell.text

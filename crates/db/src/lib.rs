@@ -6,6 +6,7 @@ mod exchange;
 mod execute;
 mod explain;
 mod files;
+mod guess;
 mod inferred_text;
 mod inline;
 mod input;

@@ -36,13 +36,18 @@ pub enum BadRows {
 }
 
 impl BadRows {
+    /// All that [`BadRows::Skip`] needs done, in the morsel's turn.
+    pub fn count(morsel: &Morsel, rows: usize) {
+        morsel.stage.context.progress.rows_rejected.fetch_add(rows as u64, Relaxed);
+    }
+
     /// Takes some of a morsel's bad rows, in order.
     pub async fn reject(&self, morsel: &Morsel, rows: Vec<BadRow>) -> Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
         morsel.turn().await;
-        morsel.stage.context.progress.rows_rejected.fetch_add(rows.len() as u64, Relaxed);
+        Self::count(morsel, rows.len());
         if let Self::Report(reporter) = self {
             reporter.report(rows).await;
         }

@@ -20,5 +20,5 @@ pub use compress::Compression;
 pub use input::{Inputs, Origin};
 pub use new_file::NewFile;
 pub use output::{Encoder, Outlet, write, writer};
-pub use reader::{Extent, Format, Opening, Reader, Sieve};
+pub use reader::{Extent, Format, Guess, Opening, Reader, Sieve};
 pub use style::{Style, Target};

@@ -65,6 +65,16 @@ impl Format {
     }
 }
 
+/// Types that have yet to be checked against the whole input.
+#[async_trait]
+pub trait Guess: Send + Sync {
+    /// Whether a scan has reached the end.
+    fn is_confirmed(&self) -> bool;
+
+    /// Makes a pass of its own, which fails if the guess is wrong.
+    async fn confirm(&self, context: &Arc<Context>) -> Result<()>;
+}
+
 #[async_trait]
 pub trait Reader: Send + Sync {
     /// Their names are final from the start, and their types once they are settled.
@@ -94,6 +104,12 @@ pub trait Reader: Send + Sync {
     /// Settles the types of the fields that the query uses.
     async fn settle(&mut self, _context: &Arc<Context>, _wanted: &[usize]) -> Result<()> {
         Ok(())
+    }
+
+    /// Settles them by the first rows alone, if it can. The scan then fails on a row that they do
+    /// not hold for.
+    async fn guess(&mut self, _wanted: &[usize]) -> Result<Option<Box<dyn Guess>>> {
+        Ok(None)
     }
 
     fn scan(&self, wanted: &[usize]) -> Box<dyn Source>;

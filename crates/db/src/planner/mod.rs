@@ -28,6 +28,7 @@ pub use bind::{Readable, bind};
 pub use label::Label;
 pub use logical::Query;
 pub use open::{Opener, Purpose, Rows};
+pub use physical::Physical;
 pub use prune::prune;
 pub use resolve::resolve;
 

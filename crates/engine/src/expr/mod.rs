@@ -38,7 +38,7 @@ use text::TextCall;
 pub use text::TextOperation;
 pub(crate) use text_size::TextSize;
 use time::TimeCall;
-pub use time::TimeOperation;
+pub use time::{TimeOperation, Zone};
 pub(crate) use typing::require_numbers;
 pub use typing::{common_type, comparable_keys, unified};
 

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use futures_lite::future::yield_now;
 use spillway_engine::Sizes;
-use spillway_page::{Buffer, Error, Result, error};
+use spillway_page::{Buffer, Error, Result};
 
-use super::delimiter::SAMPLE_BYTES;
-use super::is_line_break;
-use super::structure::{Scanner, Structure};
+use super::quotes::{broken_quotes, find_strays};
+use super::structure::{FILLER, Scanner, Structure, Syntax};
+use super::{QUOTE, is_line_break};
 use crate::input::{Bytes, InputFile};
+
+/// How much is read to judge a file by.
+pub const SAMPLE_BYTES: usize = 16 << 10;
 
 /// The start of a line in a file.
 #[derive(Clone, Copy)]
@@ -21,8 +24,32 @@ pub struct Place {
 pub struct Chunk {
     pub text: Buffer<u8>,
     pub structure: Structure,
+    /// A position in each cell that has broken quotes, or in the first if the syntax is strict.
+    pub strays: Buffer<u32>,
     pub start: Place,
     pub end: Place,
+}
+
+impl Chunk {
+    /// For the start of a line.
+    pub fn place_at(&self, position: usize) -> Place {
+        let offset = self.end.offset.min(self.start.offset + position as u64);
+        Place { offset, line: self.start.line + count_lines(&self.text[..position]) }
+    }
+}
+
+/// How much to read.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub len: usize,
+    /// Whether the first row is known to have a quote that is never properly closed.
+    is_broken: bool,
+}
+
+impl From<usize> for Extent {
+    fn from(len: usize) -> Self {
+        Self { len, is_broken: false }
+    }
 }
 
 pub enum Read {
@@ -34,16 +61,17 @@ pub enum Read {
 
 pub struct Chunker {
     pub file: Arc<InputFile>,
-    pub delimiter: u8,
-    /// In a file of one column, a blank line is a row.
-    pub skips_blank_lines: bool,
+    pub syntax: Syntax,
 }
 
 impl Chunker {
-    /// The whole lines among the next `len` bytes, of which a stream that has paused may give fewer.
-    pub async fn read(&self, start: Place, len: usize) -> Result<Read> {
+    /// The whole rows in an extent. Unless it `waits`, a stream that has paused may give fewer.
+    pub async fn read(&self, start: Place, extent: Extent, waits: bool) -> Result<Read> {
         loop {
-            let bytes = self.file.read_some(start.offset, len).await?;
+            let bytes = match waits {
+                true => self.file.read(start.offset, extent.len).await?,
+                false => self.file.read_some(start.offset, extent.len).await?,
+            };
             let (read, is_last) = (bytes.data.len(), bytes.is_last);
             if read == 0 {
                 return Ok(Read::End);
@@ -53,39 +81,50 @@ impl Chunker {
                 // It may be half of a CRLF.
                 text.truncate(text.len() - 1);
             }
-            let structure = self.scanner().scan(&mut text)?;
+            let (structure, mut strays) = self.scan(&mut text, extent.is_broken)?;
             let whole_len = structure.whole_len;
             if whole_len > 0 {
-                let lines = structure.lines as u64 - count_lines(&text[whole_len..]);
                 let end = Place {
                     offset: start.offset + whole_len.min(read) as u64,
-                    line: start.line + lines,
+                    line: start.line + structure.lines as u64 - count_lines(&text[whole_len..]),
                 };
                 text.truncate(whole_len);
-                return Ok(Read::Rows(Chunk { text, structure, start, end }));
-            } else if read == len || is_last {
+                strays.retain(|at| (at as usize) < whole_len);
+                return Ok(Read::Rows(Chunk { text, structure, strays, start, end }));
+            } else if read == extent.len || is_last {
                 return Ok(Read::LongRow);
             }
         }
     }
 
-    /// A few rows from `start`, or `None` at the end of the file.
-    pub async fn next(&self, start: Place, sizes: Sizes) -> Result<Option<Chunk>> {
-        let mut len = SAMPLE_BYTES;
+    /// The rows among the next `len` bytes, or one that is longer, or `None` at the end.
+    pub async fn next(&self, start: Place, len: usize, sizes: Sizes) -> Result<Option<Chunk>> {
+        let mut extent = len.into();
         loop {
-            match self.read(start, len).await? {
+            match self.read(start, extent, true).await? {
                 Read::Rows(chunk) => return Ok(Some(chunk)),
-                Read::LongRow => len = self.measure_row(start, sizes).await?,
+                Read::LongRow => extent = self.measure_row(start, extent, sizes).await?,
                 Read::End => return Ok(None),
             }
         }
     }
 
-    /// A length that is enough to read the row at `start`, which is not held while it is measured.
-    pub async fn measure_row(&self, start: Place, sizes: Sizes) -> Result<usize> {
-        const STEP: usize = 64 << 10;
+    /// What to read next for the row at `start`, which did not end in the extent that was `tried`.
+    pub async fn measure_row(&self, start: Place, tried: Extent, sizes: Sizes) -> Result<Extent> {
         let failed = |error: Error| Err(error.in_file(&self.file.name).at_line(start.line));
-        let (mut scanner, mut len, mut is_last) = (self.scanner(), 0, false);
+        let len = if tried.is_broken { Some(2 * tried.len) } else { self.row_len(start).await? };
+        match len {
+            Some(len) if len > sizes.max_row_bytes() => failed(sizes.oversized_row(len)),
+            Some(len) => Ok(Extent { len: len + "\r\n".len(), ..tried }),
+            None if self.syntax.is_tolerant => Ok(Extent { is_broken: true, ..tried }),
+            None => failed(broken_quotes()),
+        }
+    }
+
+    /// `None` if the row's quotes are broken. It is not held while it is measured.
+    async fn row_len(&self, start: Place) -> Result<Option<usize>> {
+        const STEP: usize = 64 << 10;
+        let (mut scanner, mut len, mut is_last) = (Scanner::new(self.syntax), 0, false);
         while !is_last && len <= Sizes::LONGEST_ROW {
             // One byte more tells whether these are the last.
             let mut bytes = self.file.read(start.offset + len as u64, STEP + 1).await?;
@@ -93,24 +132,29 @@ impl Chunker {
             bytes.data.truncate(STEP);
             let mut text = ended(Bytes { is_last, ..bytes })?;
             let structure = scanner.scan(&mut text)?;
-            let row_end = structure.separators().find(|&at| text[at] != self.delimiter);
+            let row_end = structure.separators().find(|&at| text[at] != self.syntax.delimiter);
             if structure.junk.is_some_and(|junk| row_end.is_none_or(|end| junk < end)) {
-                return failed(text_after_quote());
+                return Ok(None);
+            } else if let Some(end) = row_end {
+                return Ok(Some(len + end));
             }
-            match row_end.map(|end| len + end) {
-                Some(len) if len > sizes.max_row_bytes() => {
-                    return failed(sizes.oversized_row(len));
-                }
-                Some(len) => return Ok(len + "\r\n".len()),
-                None => len += STEP,
-            }
+            len += STEP;
             yield_now().await;
         }
-        failed(if scanner.is_in_quotes() { unclosed_quote() } else { sizes.oversized_row(len) })
+        Ok(Some(len).filter(|_| !scanner.is_in_quotes()))
     }
 
-    fn scanner(&self) -> Scanner {
-        Scanner::new(self.delimiter, self.skips_blank_lines)
+    fn scan(&self, text: &mut Buffer<u8>, is_broken: bool) -> Result<(Structure, Buffer<u32>)> {
+        let structure = Scanner::new(self.syntax).scan(text)?;
+        if !self.syntax.is_tolerant || !(is_broken || structure.junk.is_some()) {
+            let strays = Buffer::collect(structure.junk.into_iter().map(|at| at as u32))?;
+            return Ok((structure, strays));
+        }
+        let strays = find_strays(text, self.syntax, is_broken)?;
+        strays.iter().for_each(|&at| text[at as usize] = FILLER);
+        let structure = Scanner::new(self.syntax).scan(text)?;
+        strays.iter().for_each(|&at| text[at as usize] = QUOTE);
+        Ok((structure, strays))
     }
 }
 
@@ -127,24 +171,4 @@ fn ended(Bytes { data: mut text, is_last }: Bytes) -> Result<Buffer<u8>> {
 pub fn count_lines(text: &[u8]) -> u64 {
     let breaks = memchr::memchr2_iter(b'\n', b'\r', text);
     breaks.filter(|&at| !text[..=at].ends_with(b"\r\n")).count() as u64
-}
-
-fn unclosed_quote() -> Error {
-    error!(BadInput, "a quote that opens in this row is never closed")
-}
-
-pub fn text_after_quote() -> Error {
-    error!(
-        BadInput,
-        "text follows a closing quote; a quote is missing, or one inside a cell is not doubled"
-    )
-}
-
-/// Where each row ends, and how many cells it has.
-pub fn rows_of(text: &[u8], structure: &Structure) -> impl Iterator<Item = (usize, usize)> {
-    let mut width = 0;
-    structure.separators().take_while(|&at| at < text.len()).filter_map(move |at| {
-        width += 1;
-        is_line_break(text[at]).then(|| (at, std::mem::take(&mut width)))
-    })
 }

@@ -1,158 +1,142 @@
-//! A CSV file whose header has been read.
+//! A CSV source whose headers have been read.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
-use serde::Deserialize;
-use spillway_engine::{Context, Source};
-use spillway_page::{Error, Field, Result, Type, error};
+use futures_lite::future::yield_now;
+use spillway_engine::{Context, Source, count};
+use spillway_page::{Field, Result, Type};
 
-use super::chunk::{Chunker, Place};
-use super::delimiter::{self, SAMPLE_BYTES};
-use super::names::Names;
-use super::scan::{Scan, Shared};
-use super::survey::{Inferred, OddCell, Survey, find_odd_cell};
-use super::{header, infer};
-use crate::{Inputs, Opening, Reader};
-
-#[derive(Debug, Deserialize)]
-pub struct CsvOptions {
-    /// ASCII. `None` finds it from the first rows.
-    pub delimiter: Option<char>,
-    pub header: bool,
-    pub skip: u64,
-    pub nulls: Vec<String>,
-}
+use super::CsvOptions;
+use super::cells::Cells;
+use super::census::Census;
+use super::chunk::SAMPLE_BYTES;
+use super::field::FieldReader;
+use super::files::{Files, Sheet};
+use super::scan::Pass;
+use super::values::{Poll, Spelling, Verdict};
+use crate::{Guess, Opening, Reader};
 
 pub struct CsvFile {
-    inputs: Inputs,
-    shared: Arc<Shared>,
-    start: Place,
+    pub(super) files: Arc<Files>,
     /// With no schema, a field is nullable text until it is inferred.
     fields: Vec<Field>,
-    /// Which of the file's columns each field is.
-    columns: Vec<usize>,
-    has_schema: bool,
-    /// The fields of a file with no schema that were given types all the same.
-    assumed: Vec<usize>,
+    /// For each field, whether its type is given, and so is not to be inferred.
+    is_given: Vec<bool>,
+    /// For each field that is settled.
+    readers: Vec<Option<Arc<FieldReader>>>,
+    /// Set if the types are guesses, which the scan must check.
+    census: Option<Arc<Census>>,
 }
 
 impl CsvFile {
     pub async fn open(context: &Context, opening: Opening, options: &CsvOptions) -> Result<Self> {
-        let file = opening.inputs.open(0).await?;
-        let top = header::skip_preamble(&file, options.skip).await?;
-        let given = opening.columns.as_deref();
-        let in_file = |error: Error| error.in_file(&opening.inputs.names()[0]);
-        let delimiter = match options.delimiter {
-            Some(delimiter) => delimiter as u8,
-            None => delimiter::detect(
-                file.read(top.offset, SAMPLE_BYTES).await?.data,
-                options.header,
-                given,
-            )
-            .map_err(in_file)?,
-        };
-        let mut chunker = Chunker { file, delimiter, skips_blank_lines: true };
-        let (names, start) = match (header::first_row(&chunker, top, context.sizes).await?, given) {
-            (Some((cells, after)), _) if options.header => {
-                if given.is_none() {
-                    header::refuse_title(&chunker, &cells, after, context.sizes).await?;
-                }
-                (Names::of_header(cells), after)
-            }
-            (Some((cells, _)), _) => (Names::numbered(cells.len()), top),
-            (None, Some(fields)) if !options.header => {
-                (Names::of_header(fields.iter().map(|field| field.name.clone()).collect()), top)
-            }
-            (None, _) => {
-                let extent = if options.skip > 0 { " after the lines of skip" } else { "" };
-                let cause = error!(BadInput, "the file is empty{extent}, so it has no columns");
-                return Err(in_file(cause));
-            }
-        };
-        chunker.skips_blank_lines = names.unique.len() > 1;
-
-        let text = |name: &String| Field { name: name.clone(), ty: Type::String, nullable: true };
-        let fields = given.map_or_else(|| names.offered().map(text).collect(), <[_]>::to_vec);
-        let columns = match given {
-            None => (0..fields.len()).collect(),
-            Some(fields) if options.header => names.bind_by_name(fields).map_err(in_file)?,
-            Some(fields) => names.bind_by_position(fields).map_err(in_file)?,
-        };
-        let nulls = options.nulls.iter().filter(|text| !text.is_empty()).cloned().collect();
-        Ok(Self {
-            inputs: opening.inputs.clone(),
-            shared: Arc::new(Shared { chunker, names, nulls }),
-            start,
-            fields,
-            columns,
-            has_schema: given.is_some(),
-            assumed: Vec::new(),
-        })
-    }
-
-    fn uninferred(&self, wanted: &[usize]) -> Vec<usize> {
-        wanted
-            .iter()
-            .copied()
-            .filter(|field| !self.has_schema && !self.assumed.contains(field))
-            .collect()
-    }
-
-    pub fn path(&self) -> &str {
-        &self.shared.chunker.file.name
-    }
-
-    /// The names of all the file's columns.
-    pub fn names(&self) -> &[String] {
-        &self.shared.names.unique
-    }
-
-    /// Reads the whole file, to give the `wanted` fields the types that keep all their values.
-    async fn infer(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()> {
-        for &field in wanted {
-            let unrepeated = self.shared.names.require_unrepeated(self.columns[field]);
-            unrepeated.map_err(|error| error.in_file(self.path()))?;
+        let files = Arc::new(Files::open(opening, options, context.sizes).await?);
+        // A file that does not bind fails now, and not after all those before it are read.
+        for index in 0..files.inputs.len() {
+            files.sheet(index).await?;
+            yield_now().await;
         }
-        let texts = Box::new(Scan { counts_rows: false, ..self.new_scan(wanted) });
-        for (&field, (ty, nullable)) in
-            wanted.iter().zip(infer::types(context, texts, wanted.len()).await?)
-        {
-            (self.fields[field].ty, self.fields[field].nullable) = (ty, nullable);
+        let fields = files.fields.clone();
+        let (is_given, readers) = (vec![files.has_schema; fields.len()], vec![None; fields.len()]);
+        Ok(Self { files, fields, is_given, readers, census: None })
+    }
+
+    /// The `wanted` fields, and with `onBadRow` all the others that a cell could fail.
+    fn checked(&self, wanted: &[usize]) -> Vec<usize> {
+        let may_fail = |&at: &usize| {
+            self.files.bad_rows.is_some() && self.fields[at].ty != Type::String && !wanted.contains(&at)
+        };
+        wanted.iter().copied().chain((0..self.fields.len()).filter(may_fail)).collect()
+    }
+
+    /// Settles the fields whose types are given, and gives a census for the others among `wanted`,
+    /// which has seen the first `head_bytes` or so.
+    async fn settle_given(&mut self, wanted: &[usize], head_bytes: usize) -> Result<Census> {
+        let (files, sheet) = (&*self.files, self.files.sheet(0).await?);
+        // A fault is left for the scan, which reports it only if it is reached.
+        let head = sheet.read(sheet.layout.start, head_bytes, files.sizes).await.unwrap_or(None);
+        let head = head.map(|(cells, _)| cells);
+        let has_commas = head.as_ref().map_or(Ok(false), |head| self.has_commas(&sheet, head))?;
+        let has_semicolons = sheet.chunker.syntax.delimiter == b';';
+
+        let (given, untyped): (Vec<_>, Vec<_>) =
+            self.checked(wanted).into_iter().partition(|&index| self.is_given[index]);
+        for index in given {
+            let (field, ty) = (self.fields[index].clone(), self.fields[index].ty);
+            let mut reader = FieldReader::new(index, field, files.conventions.spelling(ty));
+            if let Some(head) = &head {
+                let trusts_points = !(has_commas || (has_semicolons && ty.is_integer()));
+                reader.start(files, (&sheet, head), trusts_points).await?;
+            }
+            self.readers[index] = Some(reader.into());
+        }
+
+        for &index in &untyped {
+            let unrepeated = sheet.layout.names.require_unrepeated(sheet.columns[index]);
+            unrepeated.map_err(|error| error.in_file(&sheet.chunker.file.name))?;
+        }
+        let census = Census::new(&untyped, &files.conventions, !(has_commas || has_semicolons));
+        head.map_or(Ok(()), |head| census.take(&sheet, &head, &files.conventions))?;
+        Ok(census)
+    }
+
+    /// Whether some column has decimal commas, which casts doubt on the points of all the others.
+    fn has_commas(&self, sheet: &Sheet, head: &Cells) -> Result<bool> {
+        let is_text = |index: &usize| self.is_given[*index] && self.fields[*index].ty.is_text();
+        let mut may_be_numbers = vec![true; sheet.layout.width()];
+        (0..self.fields.len()).filter(is_text).for_each(|at| may_be_numbers[sheet.columns[at]] = false);
+        for column in (0..may_be_numbers.len()).filter(|&column| may_be_numbers[column]) {
+            let texts = head.column(column, &self.files.conventions.nulls)?;
+            let mut poll = Poll::new(Type::Float).expect("numbers have spellings");
+            if texts.texts().iter().any(|text| text.contains(&b',')) {
+                poll.ask(texts.texts(), |_, error| error);
+            }
+            if poll.finds_decimal_comma() && !poll.has_strangers {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Gives the fields of a census their types, or fails if one's spelling is in doubt.
+    async fn adopt(&mut self, census: &Census) -> Result<()> {
+        let verdicts: Vec<_> = census.verdicts(&self.files.conventions).collect();
+        for (index, Verdict { ty, nullable, spelling }) in verdicts {
+            (self.fields[index].ty, self.fields[index].nullable) = (ty, nullable);
+            let field = self.fields[index].clone();
+            let reader = FieldReader::new(index, field, spelling.unwrap_or(Spelling::Open));
+            if spelling.is_none() {
+                let poll = reader.poll_ahead(&self.files, |poll| poll.doubt.is_some()).await?;
+                poll.doubt.map_or(Ok(()), Err)?;
+            }
+            self.readers[index] = Some(reader.into());
         }
         Ok(())
     }
+}
 
-    /// The cell that made an inferred field text, if it is text.
-    pub async fn odd_cell(&self, context: &Context, field: usize) -> Result<Option<OddCell>> {
-        if self.fields[field].ty != Type::String {
-            return Ok(None);
-        }
-        find_odd_cell(&self.shared, self.start, self.columns[field], context.sizes).await
+/// A census, and the files that it is of.
+struct Counting(Arc<Files>, Arc<Census>);
+
+impl Counting {
+    async fn run(&self, context: &Arc<Context>) -> Result<()> {
+        let (files, census) = (self.0.clone(), Some(self.1.clone()));
+        let pass = Pass { files, readers: Vec::new(), outputs: 0, census, is_final: false };
+        count(context, pass.into_source()).await.map(drop)
+    }
+}
+
+#[async_trait]
+impl Guess for Counting {
+    fn is_confirmed(&self) -> bool {
+        self.1.is_complete.load(Relaxed)
     }
 
-    /// Describes a file that has no schema, and the `wanted` fields, which are settled.
-    pub async fn survey(&self, context: &Context, wanted: &[usize]) -> Result<Survey> {
-        let mut inferred = Vec::new();
-        for &field in wanted {
-            let odd_cell = self.odd_cell(context, field).await?;
-            inferred.push(Inferred { field: self.fields[field].clone(), odd_cell });
-        }
-        let Shared { chunker, names, .. } = &*self.shared;
-        let (header, names) = (names.written.clone(), names.unique.clone());
-        Ok(Survey { delimiter: chunker.delimiter.into(), header, names, inferred })
-    }
-
-    fn new_scan(&self, wanted: &[usize]) -> Scan {
-        let columns =
-            wanted.iter().map(|&field| (self.columns[field], self.fields[field].clone())).collect();
-        Scan {
-            shared: self.shared.clone(),
-            start: self.start,
-            columns,
-            screens: Vec::new(),
-            counts_rows: true,
-        }
+    async fn confirm(&self, context: &Arc<Context>) -> Result<()> {
+        context.progress.total_bytes.fetch_add(self.0.inputs.bytes().unwrap_or(0), Relaxed);
+        self.run(context).await
     }
 }
 
@@ -164,37 +148,59 @@ impl Reader for CsvFile {
 
     fn estimate(&self) -> Option<u64> {
         const CELL_BYTES: u64 = 12;
-        Some(self.inputs.bytes()? / self.names().len() as u64 / CELL_BYTES)
+        Some(self.files.inputs.bytes()? / self.files.first.width() as u64 / CELL_BYTES)
     }
 
     async fn unread(&self, _: &Arc<Context>) -> Result<Vec<String>> {
-        let names = self.names().iter().enumerate();
-        Ok(names
-            .filter(|(column, _)| !self.columns.contains(column))
-            .map(|(_, name)| name.clone())
-            .collect())
+        for index in 0..if self.files.has_schema { self.files.inputs.len() } else { 0 } {
+            let Sheet { layout, columns, .. } = self.files.sheet(index).await?;
+            if columns.len() < layout.width() {
+                return Ok(layout.names.besides(&columns));
+            }
+            yield_now().await;
+        }
+        Ok(Vec::new())
     }
 
     fn is_untyped(&self) -> bool {
-        !self.has_schema
+        !self.files.has_schema
     }
 
     fn assume(&mut self, field: usize, like: &Field) {
         (self.fields[field].ty, self.fields[field].nullable) = (like.ty, like.nullable);
-        self.assumed.push(field);
+        self.is_given[field] = true;
     }
 
     fn needs_pass(&self, wanted: &[usize]) -> bool {
-        !self.uninferred(wanted).is_empty()
+        wanted.iter().any(|&field| !self.is_given[field])
     }
 
     async fn settle(&mut self, context: &Arc<Context>, wanted: &[usize]) -> Result<()> {
-        let wanted = self.uninferred(wanted);
-        if wanted.is_empty() { Ok(()) } else { self.infer(context, &wanted).await }
+        let census = Arc::new(self.settle_given(wanted, SAMPLE_BYTES).await?);
+        if self.needs_pass(wanted) {
+            Counting(self.files.clone(), census.clone()).run(context).await?;
+        }
+        self.adopt(&census).await
+    }
+
+    async fn guess(&mut self, wanted: &[usize]) -> Result<Option<Box<dyn Guess>>> {
+        let mut census = self.settle_given(wanted, self.files.sizes.chunk_bytes()).await?;
+        census.fix_as_guesses(&self.files.conventions);
+        self.adopt(&census).await?;
+        let census = self.census.insert(Arc::new(census)).clone();
+        Ok(Some(Box::new(Counting(self.files.clone(), census))))
     }
 
     fn scan(&self, wanted: &[usize]) -> Box<dyn Source> {
-        Box::new(self.new_scan(wanted))
+        let indexes = self.checked(wanted).into_iter();
+        let pass = Pass {
+            files: self.files.clone(),
+            readers: indexes.map(|at| self.readers[at].clone().expect("it is settled")).collect(),
+            outputs: wanted.len(),
+            census: self.census.clone(),
+            is_final: true,
+        };
+        pass.into_source()
     }
 
     fn as_csv(&self) -> Option<&Self> {

@@ -41,6 +41,17 @@ impl Names {
         pairs.map(move |(written, unique)| if seen.insert(written) { written } else { unique })
     }
 
+    pub fn have(header: &[String], fields: &[Field]) -> bool {
+        header.len() >= fields.len() && Self::of_header(header.to_vec()).bind_by_name(fields).is_ok()
+    }
+
+    /// The names of the other columns.
+    pub fn besides(&self, columns: &[usize]) -> Vec<String> {
+        let columns: HashSet<_> = columns.iter().collect();
+        let others = (0..self.unique.len()).filter(|column| !columns.contains(column));
+        others.map(|column| self.unique[column].clone()).collect()
+    }
+
     pub fn require_unrepeated(&self, column: usize) -> Result<()> {
         let name = &self.written[column];
         if name.is_empty() || *name == self.unique[column] { Ok(()) } else { Err(repeated(name)) }

@@ -1,61 +1,61 @@
-//! A pass over a file's rows.
+//! A pass over the rows of a source.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
 use spillway_engine::{Morsel, Producer, Screen, Sink, Source, Stage, Stop, decode_screened};
-use spillway_page::record::Rows;
-use spillway_page::text::{Misfit, parse_column};
-use spillway_page::{Batch, Buffer, Column, Field, Result, Span, Texts, Type, error};
+use spillway_page::text::Misfit;
+use spillway_page::{Batch, Error, Result, error};
 
-use super::cells::{Cells, Fault};
-use super::chunk::{Chunk, Chunker, Place, Read};
-use super::names::Names;
+use super::cells::Cells;
+use super::census::Census;
+use super::chunk::{Chunk, Place, Read};
+use super::field::FieldReader;
+use super::files::{Files, Sheet};
+use super::rejects::Sieve;
 
-/// What all passes over a file share.
-pub struct Shared {
-    pub chunker: Chunker,
-    pub names: Names,
-    /// The unquoted cells that mean null, besides the empty one.
-    pub nulls: Vec<String>,
+pub struct Pass {
+    pub files: Arc<Files>,
+    /// The first `outputs` make the batch. Any others are only checked, for `onBadRow`.
+    pub readers: Vec<Arc<FieldReader>>,
+    pub outputs: usize,
+    pub census: Option<Arc<Census>>,
+    /// Whether it is the query's own pass, which counts the rows and reports the bad ones.
+    pub is_final: bool,
 }
 
-impl Shared {
-    pub fn find_nulls(&self, cells: &Cells, texts: Texts) -> Result<Column> {
-        let words = &self.nulls;
-        let is_word =
-            |span: Span| words.iter().any(|word| word.as_bytes() == &texts.data[span.range()]);
-        let is_null =
-            |&span: &Span| u8::from(((span.len == 0) | is_word(span)) & !cells.is_quoted(span));
-        let nulls = Buffer::collect(texts.spans.iter().map(is_null))?;
-        if words.is_empty() {
-            return Ok(Column::with_flags(texts, nulls));
-        }
-        let spans = texts
-            .spans
-            .iter()
-            .zip(nulls.iter())
-            .map(|(&span, &null)| if null == 0 { span } else { Span::default() });
-        Ok(Column::with_flags(Texts::new(Buffer::collect(spans)?, texts.data), nulls))
+impl Pass {
+    pub fn into_source(self) -> Box<dyn Source> {
+        let pass = Arc::new(self);
+        pass.files.inputs.clone().scan(move |file, index| {
+            let pass = pass.clone();
+            async move {
+                let sheet = pass.files.sheet_of(file, index).await?;
+                let is_last = index + 1 == pass.files.inputs.len();
+                Ok(Box::new(Scan { pass, sheet, is_last, screens: Vec::new() }) as Box<dyn Source>)
+            }
+        })
     }
 }
 
-pub struct Scan {
-    pub shared: Arc<Shared>,
-    pub start: Place,
-    /// For each output, which of the file's columns it is, and how it is read.
-    pub columns: Vec<(usize, Field)>,
-    pub screens: Vec<Arc<dyn Screen>>,
-    pub counts_rows: bool,
+/// A pass over one of the files.
+struct Scan {
+    pass: Arc<Pass>,
+    sheet: Sheet,
+    is_last: bool,
+    screens: Vec<Arc<dyn Screen>>,
 }
 
 #[async_trait]
 impl Source for Scan {
     async fn run(self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
-        let start = self.start;
-        self.shared.chunker.file.pass(0..start.offset);
-        stage.drive(Arc::new(Scanning { scan: *self, sink }), start).await
+        let (start, census) = (self.sheet.layout.start, self.pass.census.clone());
+        let completed = census.filter(|_| self.is_last);
+        self.sheet.chunker.file.pass(0..start.offset);
+        stage.drive(Arc::new(Scanning { scan: *self, sink }), start).await?;
+        completed.inspect(|census| census.is_complete.store(true, Relaxed));
+        Ok(())
     }
 
     fn accept(&mut self, screen: &Arc<dyn Screen>) -> bool {
@@ -75,43 +75,26 @@ impl Producer for Scanning {
     const ORDERED: bool = true;
 
     async fn claim(&self, place: &mut Place, morsel: &mut Morsel) -> Result<Option<Chunk>> {
-        let (chunker, sizes) = (&self.scan.shared.chunker, morsel.stage.sizes);
-        let mut len = sizes.chunk_bytes();
+        let (chunker, sizes) = (&self.scan.sheet.chunker, morsel.stage.sizes);
+        let mut extent = sizes.chunk_bytes().into();
         loop {
-            match chunker.read(*place, len).await? {
+            match chunker.read(*place, extent, false).await? {
                 Read::Rows(chunk) => {
                     chunker.file.pass(place.offset..chunk.end.offset);
                     *place = chunk.end;
                     return Ok(Some(chunk));
                 }
-                Read::LongRow => len = chunker.measure_row(*place, sizes).await?,
+                Read::LongRow => extent = chunker.measure_row(*place, extent, sizes).await?,
                 Read::End => return Ok(None),
             }
-            morsel.make_room(len, &*self.sink).await?;
+            morsel.make_room(extent.len, &*self.sink).await?;
         }
     }
 
     /// The rows before a fault go on first, since a `limit` may want no others.
     async fn process(&self, chunk: Chunk, morsel: &Morsel) -> Result<()> {
-        let Shared { chunker, names: Names { unique: names, .. }, .. } = &*self.scan.shared;
-        let mut cells = Cells::new(chunk, names.len())?;
-        let batch = loop {
-            match self.scan.decode(&cells, morsel) {
-                Ok(batch) => break batch,
-                Err(Stop::AtRow(row, fault)) => (cells.rows, cells.fault) = (row, Some(fault)),
-                Err(Stop::Failed(error)) => return Err(error),
-            }
-        };
-        if self.scan.counts_rows {
-            morsel.stage.context.progress.rows_read.fetch_add(cells.rows as u64, Relaxed);
-        }
-        let outcome = cells.fault.take().map_or(Ok(()), |Fault { column, error }| {
-            let error = error
-                .in_file(&chunker.file.name)
-                .at_line(cells.line_of(cells.rows, column.unwrap_or(0)));
-            Err(column.into_iter().fold(error, |error, column| error.in_column(&names[column])))
-        });
-        drop(cells);
+        let cells = self.scan.sheet.cut(chunk)?;
+        let (batch, outcome) = self.scan.decode(cells, morsel).await?;
         if batch.rows > 0 {
             self.sink.push(morsel, batch).await?;
         }
@@ -119,48 +102,116 @@ impl Producer for Scanning {
     }
 }
 
+/// What is wrong with a row that has the right cells.
+struct Fault {
+    /// The reader that it came from, unless that was a screen.
+    reader: Option<usize>,
+    error: Error,
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self { reader: None, error }
+    }
+}
+
 impl Scan {
-    fn decode(&self, cells: &Cells, morsel: &Morsel) -> Result<Batch, Stop<Fault>> {
-        let parse = |output: usize, rows: Option<&[u32]>| {
-            let (column, field) = &self.columns[output];
-            let parsed = match rows {
-                Some(rows) => self.parse(cells, *column, field, rows.iter().copied())?,
-                None => self.parse(cells, *column, field, 0..cells.rows as u32)?,
-            };
-            parsed.map_err(|Misfit { row, error }| {
-                Stop::AtRow(row, Fault { column: Some(*column), error })
-            })
+    /// The rows up to the first fault that is not to be skipped, and that fault.
+    async fn decode(&self, cells: Cells, morsel: &Morsel) -> Result<(Batch, Result<()>)> {
+        let (Pass { files, readers, census, is_final, .. }, sheet) = (&*self.pass, &self.sheet);
+        self.refuse_unnamed_values(&cells)?;
+        if let Some(census) = census {
+            census.take(sheet, &cells, &files.conventions)?;
+        }
+        for reader in readers {
+            if reader.is_wary() {
+                reader.learn(files, (sheet, &cells), morsel).await?;
+            }
+        }
+        let (rows, decoded) = match &files.bad_rows {
+            None => self.decode_strictly(&cells, morsel).await?,
+            Some(_) if !is_final => (0, (Batch { rows: 0, columns: Vec::new() }, Ok(()))),
+            Some(bad_rows) => {
+                let sieve = Sieve { files, sheet, cells: &cells, morsel };
+                let (good, rows) = sieve.keep_good(readers, self.pass.outputs, bad_rows).await?;
+                (good.rows, self.screen(&good, morsel, &|row| cells.line_of(rows[row], 0))?)
+            }
         };
-        decode_screened(&self.screens, morsel, (cells.rows, self.columns.len()), parse)
+        if *is_final {
+            morsel.stage.context.progress.rows_read.fetch_add(rows as u64, Relaxed);
+        }
+        Ok(decoded)
     }
 
-    fn parse(
+    /// Also gives the number of rows that were read.
+    async fn decode_strictly(
         &self,
         cells: &Cells,
-        column: usize,
-        field: &Field,
-        rows: impl Rows,
-    ) -> Result<Result<Column, Misfit>> {
-        let texts = cells.texts(column, rows)?;
-        // Parsing makes an empty cell null by itself, in every type but these two.
-        let has_nulls = match field.ty {
-            Type::String | Type::Bytes => field.nullable,
-            _ => !self.shared.nulls.is_empty(),
+        morsel: &Morsel,
+    ) -> Result<(usize, (Batch, Result<()>))> {
+        let (Pass { files, readers, .. }, sheet) = (&*self.pass, &self.sheet);
+        let mut outcome = cells.flaws().first().map_or(Ok(()), |flaw| {
+            Err(sheet.flaw_error(cells, flaw, cells.line_counter()(flaw.position())))
+        });
+        let (mut count, mut retried) = (cells.rows() as usize, Vec::new());
+        loop {
+            let read = |at: usize, rows: Option<&[u32]>| {
+                let read = match rows {
+                    Some(rows) => readers[at].read(files, (sheet, cells), rows.iter().copied())?,
+                    None => readers[at].read(files, (sheet, cells), 0..count as u32)?,
+                };
+                read.map_err(|Misfit { row, error }| Stop::AtRow(row, Fault { reader: Some(at), error }))
+            };
+            match decode_screened(&self.screens, morsel, (count, readers.len()), read) {
+                Ok(batch) => return Ok((count, (batch, outcome))),
+                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::AtRow(_, Fault { reader: Some(at), .. })) if !retried.contains(&at) => {
+                    retried.push(at);
+                    readers[at].learn(files, (sheet, cells), morsel).await?;
+                }
+                Err(Stop::AtRow(row, Fault { reader, error })) => {
+                    let column = reader.map(|at| readers[at].column(sheet));
+                    let line = cells.line_of(row as u32, column.unwrap_or(0));
+                    (count, outcome) = (row, Err(sheet.placed(error, line, column)));
+                }
+            }
+        }
+    }
+
+    /// Screens rows that are all decoded already.
+    fn screen(
+        &self,
+        batch: &Batch,
+        morsel: &Morsel,
+        line_of: &dyn Fn(usize) -> u64,
+    ) -> Result<(Batch, Result<()>)> {
+        let pick = |at: usize, rows: Option<&[u32]>| match rows {
+            Some(rows) => Ok(batch.columns[at].take(rows)?),
+            None => Ok(batch.columns[at].clone()),
         };
-        let texts = if has_nulls {
-            self.shared.find_nulls(cells, texts)?
-        } else {
-            Column::new(texts, None)
-        };
-        Ok(parse_column(&texts, field.ty)?.and_then(|parsed| match parsed.first_null() {
-            Some(row) if !field.nullable => Err(Misfit {
-                row,
-                error: error!(
-                    BadInput,
-                    "expected {}, found no value, and the column is not nullable", field.ty
-                ),
-            }),
-            _ => Ok(parsed),
-        }))
+        match decode_screened(&self.screens, morsel, (batch.rows, batch.columns.len()), pick) {
+            Ok(passing) => Ok((passing, Ok(()))),
+            Err(Stop::Failed(error)) => Err(error),
+            Err(Stop::AtRow(row, error)) => {
+                let fault = Err(self.sheet.placed(error, line_of(row), None));
+                let (before, earlier) = self.screen(&batch.slice(0..row)?, morsel, line_of)?;
+                Ok((before, earlier.and(fault)))
+            }
+        }
+    }
+
+    /// With no schema, a value would be lost unseen in a column that was dropped as unused.
+    fn refuse_unnamed_values(&self, cells: &Cells) -> Result<()> {
+        let Sheet { layout, columns, .. } = &self.sheet;
+        let dropped = (layout.used_width..layout.width()).filter(|at| !columns.contains(at));
+        for column in dropped.filter(|_| !self.pass.files.has_schema) {
+            let texts = cells.texts(column, 0..cells.rows())?;
+            if let Some(row) = texts.iter().position(|text| !text.trim_ascii().is_empty()) {
+                let cause = "the row has a value in a column with no name; name it, or give a schema";
+                let line = cells.line_of(row as u32, column);
+                return Err(self.sheet.placed(error!(BadInput, "{cause}"), line, None));
+            }
+        }
+        Ok(())
     }
 }

@@ -14,6 +14,26 @@ const BLOCK: usize = 64;
 /// A byte that UTF-8 never has.
 pub const FILLER: u8 = 0xFF;
 
+/// The rules by which text is cut into rows and cells.
+#[derive(Clone, Copy)]
+pub struct Syntax {
+    pub delimiter: u8,
+    /// Whether spaces around a cell, outside any quotes, are not part of it.
+    pub is_padded: bool,
+    /// In a file of one column, a blank line is a row.
+    pub skips_blank_lines: bool,
+    /// The same for a row of nothing but delimiters.
+    pub skips_empty_rows: bool,
+    /// Whether reading goes on after a flawed row.
+    pub is_tolerant: bool,
+}
+
+impl Syntax {
+    pub fn is_blank(self, row: &[u8]) -> bool {
+        row.iter().all(|&byte| byte == self.delimiter || byte.is_ascii_whitespace())
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Block {
@@ -43,25 +63,29 @@ pub struct Structure {
 /// The state that passes from block to block. Each `after_` mask has only its lowest bit.
 pub struct Scanner {
     delimiter: u8,
+    is_padded: bool,
     /// All ones if a blank line is no row.
     skips_blanks: u64,
     /// All ones inside a quoted cell.
     in_quotes: u64,
     after_boundary: u64,
     after_closer: u64,
+    after_closer_and_spaces: u64,
     after_cr: u64,
     after_line_break: u64,
 }
 
 impl Scanner {
     /// A scanner for text that starts at a row.
-    pub fn new(delimiter: u8, skips_blank_lines: bool) -> Self {
+    pub fn new(Syntax { delimiter, is_padded, skips_blank_lines, .. }: Syntax) -> Self {
         Self {
             delimiter,
+            is_padded: is_padded && delimiter != b' ',
             skips_blanks: if skips_blank_lines { u64::MAX } else { 0 },
             in_quotes: 0,
             after_boundary: 1,
             after_closer: 0,
+            after_closer_and_spaces: 0,
             after_cr: 0,
             after_line_break: 1,
         }
@@ -77,12 +101,15 @@ impl Scanner {
         let padded = &mut text.padded_mut()[..len.next_multiple_of(BLOCK)];
         padded[len..].fill(FILLER);
         let mut blocks = Buffer::stale(padded.len() / BLOCK)?;
-        let found = dispatch!(Level::new(), simd => self.scan_blocks(simd, padded, &mut blocks));
+        let found = dispatch!(Level::new(), simd => match self.is_padded {
+            true => self.scan_blocks::<_, true>(simd, padded, &mut blocks),
+            false => self.scan_blocks::<_, false>(simd, padded, &mut blocks),
+        });
         Ok(Structure { blocks, junk: found.junk.filter(|&at| at < len), ..found })
     }
 
     #[inline(always)]
-    fn scan_blocks<S: Simd>(&mut self, simd: S, text: &[u8], blocks: &mut [Block]) -> Structure {
+    fn scan_blocks<S: Simd, const PADDED: bool>(&mut self, simd: S, text: &[u8], blocks: &mut [Block]) -> Structure {
         let mut found = Structure::default();
         let mut gaps = 0;
         for (index, (bytes, block)) in text.chunks_exact(BLOCK).zip(blocks).enumerate() {
@@ -93,11 +120,15 @@ impl Scanner {
 
             let boundaries = delimiters | lf | cr;
             let cell_starts = follow(boundaries, &mut self.after_boundary);
+            let spaces = if PADDED { bytes.simd_eq(b' ').to_bitmask() } else { 0 };
+            let cell_starts = pass_over(spaces, cell_starts, &mut self.after_boundary);
             let (mut outside, mut escapes) = (u64::MAX, 0);
-            if quotes | self.in_quotes | self.after_closer != 0 {
+            if quotes | self.in_quotes | self.after_closer | self.after_closer_and_spaces != 0 {
                 let quoting = self.quoting(quotes, cell_starts);
                 (outside, escapes) = (!quoting.inside, quoting.after_closers & quotes);
-                if let junk @ 1.. = quoting.after_closers & !(boundaries | quotes) {
+                let carry = &mut self.after_closer_and_spaces;
+                let ends = quoting.after_closers & !quotes | std::mem::take(carry);
+                if let junk @ 1.. = pass_over(spaces, ends, carry) & !boundaries {
                     found.junk.get_or_insert(index * BLOCK + junk.trailing_zeros() as usize);
                 }
                 found.has_quotes = true;
@@ -147,6 +178,14 @@ fn follow(mask: u64, carry: &mut u64) -> u64 {
     mask << 1 | std::mem::replace(carry, mask >> 63)
 }
 
+/// Moves each bit of `mask` past the `spaces` that start at it, and into `carry` past the last.
+#[inline(always)]
+fn pass_over(spaces: u64, mask: u64, carry: &mut u64) -> u64 {
+    let (moved, overflowed) = (mask & spaces).overflowing_add(spaces);
+    *carry |= u64::from(overflowed);
+    (moved | mask) & !spaces
+}
+
 /// Sets each bit that has an odd number of set bits at or below it.
 #[inline(always)]
 fn prefix_xor(mask: u64) -> u64 {
@@ -156,6 +195,10 @@ fn prefix_xor(mask: u64) -> u64 {
 impl Structure {
     pub fn separators(&self) -> impl Iterator<Item = usize> {
         positions(self.blocks.iter().map(|block| block.separators))
+    }
+
+    pub fn count_separators(&self) -> usize {
+        self.blocks.iter().map(|block| block.separators.count_ones() as usize).sum()
     }
 
     pub fn escapes(&self) -> impl Iterator<Item = usize> {

@@ -9,12 +9,14 @@ use spillway_page::{
 };
 
 use super::delimiter::USUAL_DELIMITERS;
+use super::spreadsheet::guard_formulas;
 use super::{QUOTE, is_line_break};
 use crate::Encoder;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct CsvStyle {
     /// ASCII.
     pub delimiter: char,
@@ -22,6 +24,13 @@ pub struct CsvStyle {
     pub null: String,
     /// What the header has instead of the fields' names.
     pub names: Option<Vec<String>>,
+    #[serde(default)]
+    pub spreadsheet: bool,
+    /// Whether a spreadsheet may take a text that is a number for that number.
+    #[serde(default)]
+    pub numeric_text: bool,
+    #[serde(default)]
+    pub byte_order_mark: bool,
 }
 
 pub struct CsvEncoder {
@@ -31,6 +40,9 @@ pub struct CsvEncoder {
     null: Vec<u8>,
     /// Whether a number or a time could hold the delimiter, or be spelled as null is.
     scalars_may_clash: bool,
+    spreadsheet: bool,
+    numeric_text: bool,
+    byte_order_mark: bool,
 }
 
 /// What is quoted beyond what must be, for the sake of a reader that is not told the layout.
@@ -66,7 +78,8 @@ impl CsvEncoder {
         }
         let scalars_may_clash =
             !null.is_empty() || delimiter.is_ascii_alphanumeric() || b"+-.:".contains(&delimiter);
-        Ok(Self { fields, header: style.header, delimiter, null, scalars_may_clash })
+        let CsvStyle { header, spreadsheet, numeric_text, byte_order_mark, .. } = style;
+        Ok(Self { fields, header, delimiter, null, scalars_may_clash, spreadsheet, numeric_text, byte_order_mark })
     }
 
     fn has_other_delimiter(&self, text: &[u8]) -> bool {
@@ -96,35 +109,45 @@ impl CsvEncoder {
 
 impl Encoder for CsvEncoder {
     fn preamble(&self) -> Result<Buffer<u8>> {
+        let mut text = Buffer::default();
+        text.extend(if self.byte_order_mark { BYTE_ORDER_MARK } else { &[] })?;
         if !self.header {
-            return Ok(Buffer::default());
+            return Ok(text);
         }
         let name = |field: &Field| {
             let mut texts = TextsBuilder::with_capacity(1, field.name.len())?;
             texts.push(field.name.as_bytes())?;
             // Among others, a missing name needs no quotes to be seen.
             let is_bare = field.name.is_empty() && self.null.is_empty() && self.fields.len() > 1;
-            Ok(Column::with_flags(texts.finish(), Buffer::filled(is_bare.into(), 1)?))
+            let name = Column::with_flags(texts.finish(), Buffer::filled(is_bare.into(), 1)?);
+            if self.spreadsheet { guard_formulas(name, false) } else { Ok(name) }
         };
         let columns = self.fields.iter().map(name).collect::<Result<_>>()?;
         let types = vec![Type::String; self.fields.len()];
-        self.encode_rows(&Batch { rows: 1, columns }, &types, Caution::OtherDelimitersAndPadding)
+        let names = Batch { rows: 1, columns };
+        text.extend(&self.encode_rows(&names, &types, Caution::OtherDelimitersAndPadding)?)?;
+        Ok(text)
     }
 
     fn encode(&self, mut batch: Batch) -> Result<Buffer<u8>> {
         let mut types: Vec<_> = self.fields.iter().map(|field| field.ty).collect();
         for (column, ty) in batch.columns.iter_mut().zip(&mut types) {
-            if ty.is_text() || self.scalars_may_clash {
+            let has_numbers = self.numeric_text || ty.is_number() || *ty == Type::Json;
+            if ty.is_text() || self.scalars_may_clash || self.spreadsheet {
                 *column = format_column(column, std::mem::replace(ty, Type::String))?;
+            }
+            if self.spreadsheet {
+                *column = guard_formulas(column.clone(), has_numbers)?;
             }
         }
         if types.len() == 1 {
             return self.encode_rows(&batch, &types, Caution::OtherDelimitersAndPadding);
         }
-        // A header shows the delimiter. Without one any row may be the first, and so has to; but
-        // few hold another delimiter, and searching the text is faster than searching each cell.
+        // A header shows the delimiter. Without one any row may be the first, and so has to; and a
+        // spreadsheet that splits at another could find a formula. Few rows hold another delimiter,
+        // and searching the text is faster than searching each cell.
         let text = self.encode_rows(&batch, &types, Caution::None)?;
-        if self.header || !self.has_other_delimiter(&text) {
+        if (self.header && !self.spreadsheet) || !self.has_other_delimiter(&text) {
             return Ok(text);
         }
         drop(text);
@@ -179,10 +202,27 @@ impl Rows<'_> {
                 out[at] = delimiter;
                 at += 1;
             }
+            if at == self.columns.len() {
+                at = self.mark_empty_row(out);
+            }
             out[at - 1] = b'\n';
             text.advance(at);
         }
         Ok(())
+    }
+
+    /// A row of only delimiters may be skipped as blank. `""` prevents that, and is null too in a
+    /// column that is not text. Returns the row's length.
+    #[cold]
+    fn mark_empty_row(&self, out: &mut [u8]) -> usize {
+        let (fields, width) = (&self.encoder.fields, self.columns.len());
+        let typed = fields.iter().position(|field| !matches!(field.ty, Type::String | Type::Bytes));
+        let Some(column) = typed.filter(|_| width > 1 && self.caution != Caution::OtherDelimitersAndPadding) else {
+            return width;
+        };
+        out[..width + 2].fill(self.encoder.delimiter);
+        out[column..column + 2].fill(QUOTE);
+        width + 2
     }
 
     /// Copies a text while looking for what would need quotes, and starts again if there is any.
@@ -223,7 +263,7 @@ impl Rows<'_> {
         text.is_empty()
             || text == self.encoder.null
             || text.starts_with(BYTE_ORDER_MARK)
-            || (self.caution == Caution::OtherDelimitersAndPadding && is_padded)
+            || (self.caution == Caution::OtherDelimitersAndPadding && (is_padded || text.starts_with(b"sep=")))
             || (self.caution != Caution::None && self.encoder.has_other_delimiter(text))
     }
 }

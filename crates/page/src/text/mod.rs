@@ -2,13 +2,16 @@
 
 pub mod binary;
 mod format;
+mod local_number;
+mod local_time;
 pub mod number;
 mod parse;
 pub mod time;
 
 pub use format::{MAX_SCALAR_LEN, Scalars, format_column};
-pub use parse::{Misfit, parse_column, parse_value};
-pub(crate) use parse::{misfit, parse_scalar};
+pub use local_number::{DecimalMark, PlainNumber};
+pub use local_time::{DateFormat, LocalTime};
+pub use parse::{Misfit, misfit, parse_column, parse_scalar, parse_value};
 
 /// The start of a text, quoted, for an error message.
 pub fn excerpt(text: &[u8]) -> String {

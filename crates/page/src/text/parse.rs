@@ -58,7 +58,7 @@ pub fn parse_value(text: &[u8], ty: Type) -> Result<Value> {
 
 /// Reads trimmed text as a type that is not stored as text, for a value that has no column.
 #[inline(always)]
-pub(crate) fn parse_scalar(text: &[u8], ty: Type) -> Result<Cell<'static>> {
+pub fn parse_scalar(text: &[u8], ty: Type) -> Result<Cell<'static>> {
     let (least, most) = ty.range();
     let exact = |value: Option<i128>| value.filter(|value| (least..=most).contains(value));
     let int = |value: Option<i64>| exact(value.map(i128::from)).and(value).map(Cell::Int);
@@ -130,7 +130,7 @@ fn parse_bytes(column: &Column) -> Result<Result<Column, usize>> {
 }
 
 #[cold]
-pub(crate) fn misfit(text: &[u8], ty: Type) -> Error {
+pub fn misfit(text: &[u8], ty: Type) -> Error {
     let found = excerpt(text);
     let is_right_kind = match ty {
         Type::Timestamp { .. } => Instant::parse(text.trim_ascii()).is_some(),

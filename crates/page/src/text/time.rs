@@ -20,7 +20,7 @@ fn days_before_month(month: i64) -> i64 {
     (153 * month + 2) / 5
 }
 
-fn to_days(year: i64, month: i64, day: i64) -> Option<i64> {
+pub(super) fn to_days(year: i64, month: i64, day: i64) -> Option<i64> {
     let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     let length = match month {
         2 => 28 + i64::from(is_leap),
@@ -53,11 +53,11 @@ pub fn to_calendar(days: i64) -> (i64, i64, i64) {
 }
 
 /// The text not yet read.
-struct Reader<'a>(&'a [u8]);
+pub(super) struct Reader<'a>(pub &'a [u8]);
 
 impl Reader<'_> {
     #[inline(always)]
-    fn digits<const N: usize>(&mut self) -> Option<i64> {
+    pub fn digits<const N: usize>(&mut self) -> Option<i64> {
         let (digits, rest) = self.0.split_first_chunk::<N>()?;
         self.0 = rest;
         digits.iter().try_fold(0, |sum, digit| {
@@ -66,7 +66,7 @@ impl Reader<'_> {
     }
 
     #[inline(always)]
-    fn one_of(&mut self, choices: &[u8]) -> Option<u8> {
+    pub fn one_of(&mut self, choices: &[u8]) -> Option<u8> {
         let (&first, rest) =
             self.0.split_first().filter(|(first, _)| choices.iter().any(|c| c == *first))?;
         self.0 = rest;
@@ -79,7 +79,7 @@ impl Reader<'_> {
     }
 
     #[inline(always)]
-    fn date(&mut self) -> Option<i64> {
+    pub fn date(&mut self) -> Option<i64> {
         let year = match self.sign() {
             Some(sign) => sign * self.digits::<6>()?,
             None => self.digits::<4>()?,
@@ -94,6 +94,12 @@ impl Reader<'_> {
     #[inline(always)]
     fn time(&mut self) -> Option<(i64, i64)> {
         let hour = self.digits::<2>()?;
+        self.time_from(hour)
+    }
+
+    /// The same, once the hour is read.
+    #[inline(always)]
+    pub fn time_from(&mut self, hour: i64) -> Option<(i64, i64)> {
         self.one_of(b":")?;
         let minute = self.digits::<2>()?;
         let (mut second, mut nanos) = (0, 0);
@@ -118,7 +124,7 @@ impl Reader<'_> {
 
     /// Seconds ahead of UTC.
     #[inline(always)]
-    fn offset(&mut self) -> Option<i64> {
+    pub fn offset(&mut self) -> Option<i64> {
         let Some(sign) = self.sign() else {
             self.one_of(b"Zz");
             return Some(0);
@@ -139,8 +145,8 @@ pub fn parse_date(text: &[u8]) -> Option<i64> {
 /// A point in time, before it is fitted to a unit.
 #[derive(Clone, Copy)]
 pub struct Instant {
-    seconds: i64,
-    nanos: i64,
+    pub(super) seconds: i64,
+    pub(super) nanos: i64,
 }
 
 impl Instant {

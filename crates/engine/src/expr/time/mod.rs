@@ -11,7 +11,7 @@ use spillway_page::{Buffer, Column, Result, TimeUnit, Type, error};
 use super::kernel::{Nulls, collect, collect_exact, show};
 use super::text::take_option;
 use super::{Expr, Kind};
-use zone::Zone;
+pub use zone::Zone;
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
