@@ -45,8 +45,14 @@ test('what is written is read back without being told the delimiter', async (t) 
   await assertProperty(t, cases, check, 1000);
 });
 
-test('a padded title is no header', refuses, 'Report,,\n,,\na,b,c\n1,2,3\n', {}, /skip to 2/);
-test('nor is the upper of two', refuses, 'Who,,What,\na,b,c,d\n1,2,3,4\n', {}, /skip to 1/);
+test('a title above only text is in doubt', refuses, 'Report,,\na,b,c\nx,y,z\n', {}, /skip to 1/);
+test('`skip: 0` says there is none', reads, 'a,,\nx,y,z\n1,2,3\n', { skip: 0 }, [...'xyz']);
+test('a narrow header is no title', refuses, 'a,b\nx,y,z\n1,2,3\n', {}, /line 2/);
+test('nor does data stand in for one', refuses, 'a,b\n1,c\n', { schema: texts('c') }, /no such/);
+test('text is trimmed when asked', reads, 'a,b\n x , " y"\n', { trim: true }, ['x', ' y']);
+test('or is not', reads, 'a, b\nx, y\n', { trim: false }, ['x', ' y']);
+test('an empty row can be kept', reads, 'a,b\n,\n1,2\n', { skipEmptyRows: false }, [null, null]);
+test('a late nameless value is not lost', refuses, `a,\n${'1,\n'.repeat(99)}1,x\n`, {}, /line 101/);
 test('row labels need no name', reads, ',a\nx,y\n', {}, ['x', 'y']);
 test('nor do the last columns', reads, 'a,b,,\nw,x,y,z\n', {}, [...'wxyz']);
 test('an empty file has no header', refuses, '', { schema: texts('a') }, /empty/);
@@ -62,12 +68,12 @@ test('a repeated name is refused only where it is used', async (t) => {
 });
 
 test('a type error names the cell that made its column text', async (t) => {
-  const query = csvOf(await openDb(t), `s,v\n${'x,1\n'.repeat(LATE)}x,n/a\nx,?\n`);
+  const query = csvOf(await openDb(t), `s,v\n${'x,1\n'.repeat(LATE)}x,n/a\nx,?\nx,!\n`);
   const total = query
     .rename({ v: 'w' })
     .groupBy('s')
     .aggregate((r) => ({ sum: r.w.sum() }));
-  const message = new RegExp(`"v" is text because line ${LATE + 2} of .* has "n/a"$`);
+  const message = new RegExp(`"v" is text because line ${LATE + 3} of .* has "\\?"$`);
   await t.throwsAsync(total.toArray(), { instanceOf: TypeError, message });
 });
 

@@ -45,7 +45,7 @@ test('a semicolon is found', reads, 'a;b\n1;x,y,z\n', pairs([1, 'x,y,z']));
 test('a tab is found', reads, 'a\tb\n1\tx;y\n', pairs([1, 'x;y']));
 test('a bar is found', reads, 'a|b\n1|x\n2|y\n', PLAIN);
 test('quoted text does not choose the delimiter', reads, '"a,,";b\n1;2\n', [{ 'a,,': 1, b: 2 }]);
-test('a given delimiter wins', reads, 'a,b:c\n1,2:3\n', [{ 'a,b': '1,2', c: 3 }], {
+test('a given delimiter wins', reads, 'a,b:c\nx,y:3\n', [{ 'a,b': 'x,y', c: 3 }], {
   delimiter: ':',
 });
 

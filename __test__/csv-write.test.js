@@ -71,6 +71,25 @@ test('numbers and times are written as JavaScript would show them', async (t) =>
   t.is(await cell(new Date(-1), types.timestamp()), '1969-12-31T23:59:59.999Z\n');
 });
 
+test('for a spreadsheet, text that begins like a formula stays text', async (t) => {
+  const texts = ['=1+1', '+47', '-5', '@a', '\t=1', ' =1', 'a;=1', 'a=1'];
+  const rows = texts.map((s) => ({ n: -1, s }));
+  const query = (await openDb(t)).from(rows, Pair).rename({ s: '=s' });
+  const guarded = ["'=1+1", "'+47", "'-5", "'@a", `"'\t=1"`, "' =1", '"a;=1"', 'a=1'];
+  const expected = `n,'=s\n${guarded.map((cell) => `-1,${cell}\n`).join('')}`;
+  t.is(await textOf(query, { spreadsheet: true }), expected);
+  t.is(
+    await textOf(query, { spreadsheet: true, numericText: true, byteOrderMark: true }),
+    `\uFEFF${expected.replace("'-5", '-5')}`,
+  );
+  t.deepEqual(await valuesOf(csvOf(await openDb(t), await textOf(query)), '=s'), texts);
+});
+
+test('a row of nulls is not read back as a blank line', async (t) => {
+  const [db, rows] = [await openDb(t), [{ n: null, s: null }, ...PAIRS]];
+  t.deepEqual(await csvOf(db, await textOf(db.from(rows, Pair))).toArray(), rows);
+});
+
 test('no rows still give a header', async (t) => {
   const groups = csvOf(await openDb(t), 'n,s\n', { schema: Pair })
     .where((r) => r.n.gt(0))

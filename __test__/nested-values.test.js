@@ -232,7 +232,7 @@ test('CSV has nested values as JSON', async (t) => {
   t.is(
     readFileSync(path, 'utf8').replaceAll('""', "'"),
     `"{'big':4611686018427387904,'price':1.50,'odd':['NaN','-Infinity',-0],` +
-      `'at':'1970-01-01T00:00:00.000Z','raw':'a\\\\x00','m':[[1,{'a':null}]]}"\n`,
+      `'at':'1970-01-01T00:00:00.000Z','raw':'a\\\\x00','m':{'1':{'a':null}}}"\n`,
   );
 });
 

@@ -1,5 +1,6 @@
 import { asc, count, desc, open as openDatabase, t } from '../../dist/index.js';
 import { pathOf } from '../data/table.js';
+import { choose } from '../harness/options.js';
 import { packageVersion } from '../harness/versions.js';
 import { inputTables } from '../workloads/queries.js';
 
@@ -10,13 +11,17 @@ const READERS = {
   txt: (db, path) => db.lines(path),
 };
 
+/** Whether files are read with their schema. */
+const VARIANTS = { declared: schemaOf, inferred: () => undefined };
+
 export const version = () => packageVersion('..');
 
 /** @returns {Promise<import('./index.js').Session>} */
 export async function open(job) {
   const db = await connect(job);
+  const schemaFor = choose('variant', job.variant ?? 'declared', VARIANTS);
   const file = (table) =>
-    READERS[table.format ?? 'csv'](db, pathOf(table, job.data), schemaOf(table));
+    READERS[table.format ?? 'csv'](db, pathOf(table, job.data), schemaFor(table));
   const stored = (table, options) => db.table(table.name, schemaOf(table), options);
   const scan = job.database ? stored : file;
   return {

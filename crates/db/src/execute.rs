@@ -125,8 +125,13 @@ impl Execution {
         let reads = planner::prune(&mut query);
         let reads_rows = !matches!(output, Output::Schema) && purpose != Purpose::Explain;
         let may_stall = inputs.iter().any(Input::may_stall) || plan.has_scripts();
-        let guessing =
-            Guessing { context: &context, exchange: &exchange, plan: &plan, query: &query, reads: &reads };
+        let guessing = Guessing {
+            context: &context,
+            exchange: &exchange,
+            plan: &plan,
+            query: &query,
+            reads: &reads,
+        };
         let guessed = match output {
             Output::Count | Output::Rows | Output::File { .. } => guessing.open(&inputs).await?,
             _ => None,

@@ -37,7 +37,9 @@ impl Guessing<'_> {
         let mut guesses = Vec::new();
         match self.attempt(&mut guesses).await {
             Ok(opened) => Ok(Some(opened)),
-            Err(error) if !guesses.is_empty() && guesses.iter().all(|g| g.is_confirmed()) => Err(error),
+            Err(error) if !guesses.is_empty() && guesses.iter().all(|g| g.is_confirmed()) => {
+                Err(error)
+            }
             // Any other failure may come of a wrong type. If not, it will come again.
             Err(_) => {
                 let progress = &self.context.progress;
@@ -51,16 +53,16 @@ impl Guessing<'_> {
     fn is_worthwhile(&self, inputs: &[Input]) -> bool {
         self.reads.iter().any(|(source, wanted)| {
             inputs[*source].as_file().is_some_and(|FileInput { inputs, reader, .. }| {
-                reader.as_csv().is_some() && reader.needs_pass(wanted) && inputs.bytes() >= Some(MIN_BYTES)
+                reader.as_csv().is_some()
+                    && reader.needs_pass(wanted)
+                    && inputs.bytes() >= Some(MIN_BYTES)
             })
         })
     }
 
     /// Whether a second run would be the same, and the first would leave no trace.
     fn can_start_again(&self, inputs: &[Input]) -> bool {
-        let is_strict = |source: &Source| {
-            matches!(source, Source::File(file) if matches!(file.on_bad_row, OnBadRow::Fail))
-        };
+        let is_strict = |source: &Source| matches!(source, Source::File(file) if matches!(file.on_bad_row, OnBadRow::Fail));
         let is_csv = |input: &Input| input.as_file().is_some_and(|f| f.reader.as_csv().is_some());
         !self.plan.has_scripts()
             && self.plan.sources().into_iter().all(is_strict)

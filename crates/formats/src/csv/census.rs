@@ -37,7 +37,8 @@ impl Census {
                 continue;
             }
             let column = cells.column(sheet.columns[*field], &conventions.nulls)?;
-            let verdict = evidence.weigh(&column, conventions).verdict(conventions, self.trusts_points);
+            let verdict =
+                evidence.weigh(&column, conventions).verdict(conventions, self.trusts_points);
             if self.guesses.get(at).is_some_and(|&guess| guess != verdict) {
                 return Err(error!(Internal, "a type that was guessed does not hold"));
             }

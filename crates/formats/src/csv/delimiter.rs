@@ -12,7 +12,11 @@ pub const USUAL_DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// The delimiter that suits the schema and gives the most rows one width. Of several, it is the
 /// comma, unless there is reason to doubt that.
-pub fn detect(mut sample: Buffer<u8>, options: &CsvOptions, schema: Option<&[Field]>) -> Result<u8> {
+pub fn detect(
+    mut sample: Buffer<u8>,
+    options: &CsvOptions,
+    schema: Option<&[Field]>,
+) -> Result<u8> {
     let (is_cut_short, has_header) = (sample.len() == SAMPLE_BYTES, options.header);
     sample.push(b'\n')?;
     let read = |delimiter| Reading::new(&mut sample, options.first_syntax(delimiter), is_cut_short);
@@ -88,8 +92,14 @@ impl Reading {
         // Under a title, most rows still have that width, or else a blank line comes before them.
         let is_table = rows[0].cells.len() > 1
             || 2 * even_rows > rows.len()
-            || (even_rows > 1 && rows.last().is_some_and(|row| row.cells.len() > 1) && rows.iter().any(|row| row.is_set_apart && row.cells.len() > 1));
-        Ok(Self { delimiter: syntax.delimiter, rows, even_rows: if is_table { even_rows } else { 0 } })
+            || (even_rows > 1
+                && rows.last().is_some_and(|row| row.cells.len() > 1)
+                && rows.iter().any(|row| row.is_set_apart && row.cells.len() > 1));
+        Ok(Self {
+            delimiter: syntax.delimiter,
+            rows,
+            even_rows: if is_table { even_rows } else { 0 },
+        })
     }
 
     fn width(&self) -> usize {

@@ -26,7 +26,8 @@ pub struct FieldReader {
 
 impl FieldReader {
     pub fn new(index: usize, field: Field, spelling: Spelling) -> Self {
-        let spelling = if spelling == Spelling::Open { OnceCell::new() } else { Ok(spelling).into() };
+        let spelling =
+            if spelling == Spelling::Open { OnceCell::new() } else { Ok(spelling).into() };
         Self { index, field, trusts_points: true, is_wary: false, spelling }
     }
 
@@ -103,7 +104,11 @@ impl FieldReader {
     }
 
     /// Polls the column from its first row, until `is_enough`.
-    pub async fn poll_ahead(&self, files: &Files, is_enough: impl Fn(&Poll) -> bool) -> Result<Poll> {
+    pub async fn poll_ahead(
+        &self,
+        files: &Files,
+        is_enough: impl Fn(&Poll) -> bool,
+    ) -> Result<Poll> {
         let mut poll = Poll::new(self.field.ty).expect("its type has spellings");
         let visit = |sheet: &Sheet, cells: &Cells| {
             self.ask(&mut poll, files, (sheet, cells)).map(|()| !is_enough(&poll))
@@ -117,7 +122,9 @@ impl FieldReader {
         let is_stream = files.inputs.is_stream();
         let poll = match is_stream {
             true => here,
-            false => self.poll_ahead(files, |poll| poll.winner().is_some() && is_safe(poll)).await?,
+            false => {
+                self.poll_ahead(files, |poll| poll.winner().is_some() && is_safe(poll)).await?
+            }
         };
         if is_safe(&poll) || !(is_stream || poll.has_doubtful_point) {
             return self.outcome(poll, files);
@@ -148,7 +155,8 @@ impl FieldReader {
 
     fn ask(&self, poll: &mut Poll, files: &Files, (sheet, cells): (&Sheet, &Cells)) -> Result<()> {
         let column = self.column(sheet);
-        let place = |row, error| sheet.placed(error, cells.line_of(row as u32, column), Some(column));
+        let place =
+            |row, error| sheet.placed(error, cells.line_of(row as u32, column), Some(column));
         poll.ask(cells.column(column, &files.conventions.nulls)?.texts(), place);
         Ok(())
     }

@@ -46,7 +46,9 @@ impl CsvFile {
     /// The `wanted` fields, and with `onBadRow` all the others that a cell could fail.
     fn checked(&self, wanted: &[usize]) -> Vec<usize> {
         let may_fail = |&at: &usize| {
-            self.files.bad_rows.is_some() && self.fields[at].ty != Type::String && !wanted.contains(&at)
+            self.files.bad_rows.is_some()
+                && self.fields[at].ty != Type::String
+                && !wanted.contains(&at)
         };
         wanted.iter().copied().chain((0..self.fields.len()).filter(may_fail)).collect()
     }
@@ -86,7 +88,9 @@ impl CsvFile {
     fn has_commas(&self, sheet: &Sheet, head: &Cells) -> Result<bool> {
         let is_text = |index: &usize| self.is_given[*index] && self.fields[*index].ty.is_text();
         let mut may_be_numbers = vec![true; sheet.layout.width()];
-        (0..self.fields.len()).filter(is_text).for_each(|at| may_be_numbers[sheet.columns[at]] = false);
+        (0..self.fields.len())
+            .filter(is_text)
+            .for_each(|at| may_be_numbers[sheet.columns[at]] = false);
         for column in (0..may_be_numbers.len()).filter(|&column| may_be_numbers[column]) {
             let texts = head.column(column, &self.files.conventions.nulls)?;
             let mut poll = Poll::new(Type::Float).expect("numbers have spellings");

@@ -49,8 +49,9 @@ impl Files {
             conventions,
             bad_rows,
             has_schema: schema.is_some(),
-            fields: schema
-                .unwrap_or_else(|| first.names.offered().take(first.used_width).map(text).collect()),
+            fields: schema.unwrap_or_else(|| {
+                first.names.offered().take(first.used_width).map(text).collect()
+            }),
             first: Arc::new(first),
             sizes,
             options: options.clone(),

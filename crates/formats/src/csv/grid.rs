@@ -135,7 +135,7 @@ impl Flaw {
 
     /// `text` is its chunk's, and `line` its own.
     pub fn error(&self, text: &[u8], width: usize, line: u64) -> Error {
-        const TITLE_LINES: u64 = 6;
+        const TITLE_LINES: u64 = 30;
         if self.column().is_some() {
             return invalid_byte(&text[self.range()]).unwrap_or_else(broken_quotes);
         }

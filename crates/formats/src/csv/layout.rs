@@ -73,14 +73,18 @@ impl Layout {
             Header::At(at) => at,
             Header::Perhaps(at) => {
                 let (line, cause) = (line_of(&rows[at]), "a title seems to stand above this row");
-                let remedy = format!("set skip to {} if this is the header, or else to 0", line - 1);
+                let remedy =
+                    format!("set skip to {} if this is the header, or else to 0", line - 1);
                 return Err(error!(BadInput, "{cause}; {remedy}").at_line(line));
             }
         };
         let (mut first, below) = (std::mem::take(&mut rows[at]), &rows[at + 1..]);
         let width = first.cells.len();
         if width > MAX_COLUMNS {
-            return Err(error!(Limit, "the file has over {MAX_COLUMNS} columns, which is the most"));
+            return Err(error!(
+                Limit,
+                "the file has over {MAX_COLUMNS} columns, which is the most"
+            ));
         } else if let Some(flaw) = first.flaw.take().filter(|_| options.header) {
             return Err(flaw.at_line(line_of(&first)));
         }

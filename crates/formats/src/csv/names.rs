@@ -42,7 +42,8 @@ impl Names {
     }
 
     pub fn have(header: &[String], fields: &[Field]) -> bool {
-        header.len() >= fields.len() && Self::of_header(header.to_vec()).bind_by_name(fields).is_ok()
+        header.len() >= fields.len()
+            && Self::of_header(header.to_vec()).bind_by_name(fields).is_ok()
     }
 
     /// The names of the other columns.

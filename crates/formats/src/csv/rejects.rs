@@ -96,7 +96,8 @@ impl Sieve<'_> {
             } else if let Some(row) = misfits.next() {
                 let reader = &readers[culprits[row as usize] as usize];
                 let misfit = reader.read(files, (sheet, cells), row..row + 1)?.err();
-                let (error, column) = (misfit.expect("it failed before").error, reader.column(sheet));
+                let (error, column) =
+                    (misfit.expect("it failed before").error, reader.column(sheet));
                 let error = sheet.placed(error, line_at(cells.position(row, column)), Some(column));
                 group.push(BadRow::new(error, &cells.written(row)));
             } else {

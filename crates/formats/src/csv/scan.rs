@@ -160,7 +160,9 @@ impl Scan {
                     Some(rows) => readers[at].read(files, (sheet, cells), rows.iter().copied())?,
                     None => readers[at].read(files, (sheet, cells), 0..count as u32)?,
                 };
-                read.map_err(|Misfit { row, error }| Stop::AtRow(row, Fault { reader: Some(at), error }))
+                read.map_err(|Misfit { row, error }| {
+                    Stop::AtRow(row, Fault { reader: Some(at), error })
+                })
             };
             match decode_screened(&self.screens, morsel, (count, readers.len()), read) {
                 Ok(batch) => return Ok((count, (batch, outcome))),
@@ -207,7 +209,8 @@ impl Scan {
         for column in dropped.filter(|_| !self.pass.files.has_schema) {
             let texts = cells.texts(column, 0..cells.rows())?;
             if let Some(row) = texts.iter().position(|text| !text.trim_ascii().is_empty()) {
-                let cause = "the row has a value in a column with no name; name it, or give a schema";
+                let cause =
+                    "the row has a value in a column with no name; name it, or give a schema";
                 let line = cells.line_of(row as u32, column);
                 return Err(self.sheet.placed(error!(BadInput, "{cause}"), line, None));
             }

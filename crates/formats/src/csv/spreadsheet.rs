@@ -13,7 +13,8 @@ pub fn guard_formulas(column: Column, has_numbers: bool) -> Result<Column> {
     if !texts.iter().any(needs_guard) {
         return Ok(column);
     }
-    let mut guarded = TextsBuilder::with_capacity(column.rows(), texts.total_len() + column.rows())?;
+    let mut guarded =
+        TextsBuilder::with_capacity(column.rows(), texts.total_len() + column.rows())?;
     for text in texts.iter() {
         guarded.push_by(|out| {
             out.extend(if needs_guard(text) { b"'" } else { b"" })?;

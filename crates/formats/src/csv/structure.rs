@@ -109,7 +109,12 @@ impl Scanner {
     }
 
     #[inline(always)]
-    fn scan_blocks<S: Simd, const PADDED: bool>(&mut self, simd: S, text: &[u8], blocks: &mut [Block]) -> Structure {
+    fn scan_blocks<S: Simd, const PADDED: bool>(
+        &mut self,
+        simd: S,
+        text: &[u8],
+        blocks: &mut [Block],
+    ) -> Structure {
         let mut found = Structure::default();
         let mut gaps = 0;
         for (index, (bytes, block)) in text.chunks_exact(BLOCK).zip(blocks).enumerate() {

@@ -26,7 +26,8 @@ fn read_plainly(text: &str, syntax: Syntax) -> Vec<Row> {
         let line = 1 + text[..start].replace("\r\n", "\n").matches(BREAKS).count() as u64;
         let cells = take_row(&mut rest, syntax).filter(|cells| cells.len() == WIDTH);
         let written = &text[start..text.len() - rest.len()];
-        let is_filling = |letter| letter == ',' || letter == ' ' && (syntax.is_padded || cells.is_none());
+        let is_filling =
+            |letter| letter == ',' || letter == ' ' && (syntax.is_padded || cells.is_none());
         if !written.chars().all(is_filling) {
             rows.push((written.to_owned(), cells.map(|cells| (line, cells))));
         }
@@ -104,7 +105,8 @@ fn until_bad(rows: &[Row]) -> (&[Row], bool) {
 
 fn csv_text() -> impl Strategy<Value = String> {
     let cell = || {
-        let quoted = || "[a, \"\r\n]{0,30}".prop_map(|text| format!("\"{}\"", text.replace('"', "\"\"")));
+        let quoted =
+            || "[a, \"\r\n]{0,30}".prop_map(|text| format!("\"{}\"", text.replace('"', "\"\"")));
         prop_oneof![
             30 => "([aé ][a\" ]{0,30})?",
             30 => quoted(),

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x32};
 use serde::Deserialize;
+use spillway_page::nested::{self, Dialect};
 use spillway_page::text::{MAX_SCALAR_LEN, Scalars, format_column};
 use spillway_page::{
     Batch, Buffer, Column, Field, NullFlags, Result, Span, TextsBuilder, Type, error,
@@ -79,7 +80,16 @@ impl CsvEncoder {
         let scalars_may_clash =
             !null.is_empty() || delimiter.is_ascii_alphanumeric() || b"+-.:".contains(&delimiter);
         let CsvStyle { header, spreadsheet, numeric_text, byte_order_mark, .. } = style;
-        Ok(Self { fields, header, delimiter, null, scalars_may_clash, spreadsheet, numeric_text, byte_order_mark })
+        Ok(Self {
+            fields,
+            header,
+            delimiter,
+            null,
+            scalars_may_clash,
+            spreadsheet,
+            numeric_text,
+            byte_order_mark,
+        })
     }
 
     fn has_other_delimiter(&self, text: &[u8]) -> bool {
@@ -133,7 +143,10 @@ impl Encoder for CsvEncoder {
         let mut types: Vec<_> = self.fields.iter().map(|field| field.ty).collect();
         for (column, ty) in batch.columns.iter_mut().zip(&mut types) {
             let has_numbers = self.numeric_text || ty.is_number() || *ty == Type::Json;
-            if ty.is_text() || self.scalars_may_clash || self.spreadsheet {
+            if ty.is_nested() {
+                let nested = std::mem::replace(ty, Type::String);
+                *column = nested::format_column(column, nested, Dialect::Ndjson)?;
+            } else if ty.is_text() || self.scalars_may_clash || self.spreadsheet {
                 *column = format_column(column, std::mem::replace(ty, Type::String))?;
             }
             if self.spreadsheet {
@@ -217,7 +230,9 @@ impl Rows<'_> {
     fn mark_empty_row(&self, out: &mut [u8]) -> usize {
         let (fields, width) = (&self.encoder.fields, self.columns.len());
         let typed = fields.iter().position(|field| !matches!(field.ty, Type::String | Type::Bytes));
-        let Some(column) = typed.filter(|_| width > 1 && self.caution != Caution::OtherDelimitersAndPadding) else {
+        let Some(column) =
+            typed.filter(|_| width > 1 && self.caution != Caution::OtherDelimitersAndPadding)
+        else {
             return width;
         };
         out[..width + 2].fill(self.encoder.delimiter);
@@ -263,7 +278,8 @@ impl Rows<'_> {
         text.is_empty()
             || text == self.encoder.null
             || text.starts_with(BYTE_ORDER_MARK)
-            || (self.caution == Caution::OtherDelimitersAndPadding && (is_padded || text.starts_with(b"sep=")))
+            || (self.caution == Caution::OtherDelimitersAndPadding
+                && (is_padded || text.starts_with(b"sep=")))
             || (self.caution != Caution::None && self.encoder.has_other_delimiter(text))
     }
 }

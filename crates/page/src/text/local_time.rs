@@ -155,7 +155,8 @@ impl<'a> Reader<'a> {
     fn part_and_separator(&mut self) -> Option<(Part, &'a [u8])> {
         let part = self.part()?;
         self.word_among("st nd rd th", 2);
-        Some((part, self.run_of(b"/-., "))).filter(|(_, separator)| matches!(separator.len(), 1 | 2))
+        Some((part, self.run_of(b"/-., ")))
+            .filter(|(_, separator)| matches!(separator.len(), 1 | 2))
     }
 
     fn local_date(&mut self, format: DateFormat) -> Option<i64> {

@@ -265,5 +265,7 @@ fn as_time(claims: Claims, text: &[u8], conventions: &Conventions) -> Claims {
     let types = holds(fits(TimeUnit::Ms), MILLISECONDS | holds(local.time.is_none(), DATE))
         | holds(fits(TimeUnit::Us), MICROSECONDS)
         | holds(fits(TimeUnit::Ns), NANOSECONDS);
-    holds(claims & orders != 0, types) | orders | holds(day_first == month_first, SAME_IN_EITHER_ORDER)
+    holds(claims & orders != 0, types)
+        | orders
+        | holds(day_first == month_first, SAME_IN_EITHER_ORDER)
 }

@@ -163,9 +163,9 @@ impl Conventions {
         let found = excerpt(text);
         let is_read_by = |spelling: Spelling| match ty.is_time() {
             true => spelling.time(text).is_some(),
-            false => spelling.number(text).is_some_and(|number| {
-                parse_scalar(number.text(), Type::Float).is_ok()
-            }),
+            false => spelling
+                .number(text)
+                .is_some_and(|number| parse_scalar(number.text(), Type::Float).is_ok()),
         };
         let Some(rivals) = Spelling::rivals(ty) else { return misfit(text, ty) };
         let cause = match spelling {
