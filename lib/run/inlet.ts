@@ -23,7 +23,7 @@ export type Pass = {
 export const NO_ROW = Symbol('no row');
 
 /** The room in a frame for values of fixed size, and again for text and bytes. */
-const FRAME_ROOM = 64 * 1024;
+const FRAME_ROOM = 256 * 1024;
 
 /** How long closing waits for a source that is in the middle of producing a row. */
 const GRACE_MS = 50;

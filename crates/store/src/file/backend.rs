@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
+use super::writeback::Writeback;
+
 pub const HEADER_BYTES: u64 = 4096;
 /// Longer than any other process holds a lock, except for the length of a transaction.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -25,13 +27,15 @@ pub trait Medium: Debug + Send + Sync {
 #[derive(Debug)]
 pub struct Backend {
     file: FileBackend,
-    is_durable: bool,
+    /// `None` for a file that is never synced.
+    writeback: Option<Writeback>,
     medium: Option<Arc<dyn Medium>>,
 }
 
 impl Backend {
     pub fn new(file: File, is_durable: bool, medium: Option<Arc<dyn Medium>>) -> Self {
-        Self { file: FileBackend::new(file), is_durable, medium }
+        let writeback = is_durable.then(|| Writeback::of(&file));
+        Self { file: FileBackend::new(file), writeback, medium }
     }
 
     fn ask(&self, question: impl FnOnce(&dyn Medium) -> io::Result<()>) -> io::Result<()> {
@@ -65,11 +69,14 @@ impl StorageBackend for Backend {
 
     fn sync_data(&self) -> Outcome<()> {
         self.ask(|medium| medium.before_sync())?;
-        if self.is_durable { self.file.sync_data() } else { Ok(()) }
+        let Some(writeback) = &self.writeback else { return Ok(()) };
+        writeback.note_sync();
+        self.file.sync_data()
     }
 
     fn write(&self, offset: u64, bytes: &[u8]) -> Outcome<()> {
         self.ask(|medium| medium.before_write(HEADER_BYTES + offset, Some(bytes)))?;
+        self.writeback.iter().for_each(|writeback| writeback.note_write(bytes.len()));
         self.file.write(HEADER_BYTES + offset, bytes)
     }
 

@@ -6,6 +6,7 @@ mod blocks;
 mod faults;
 mod open;
 mod vault;
+mod writeback;
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};

@@ -15,6 +15,8 @@ pub struct RowCopy {
     /// Where each row starts (`u32`), and then the rows, as payloads.
     bytes: Arc<Buffer<u8>>,
     columns: usize,
+    /// Where the first row starts, and the mean length of one, in 256ths of a byte.
+    line: [usize; 2],
 }
 
 impl RowCopy {
@@ -34,7 +36,8 @@ impl RowCopy {
             );
         }
         bytes[starts_len..].copy_from_slice(&records.bytes[..records.start(rows.rows)]);
-        Ok(Some(Self { bytes: Arc::new(bytes), columns: types.len() }))
+        let line = [starts_len, 256 * records.start(rows.rows) / rows.rows.max(1)];
+        Ok(Some(Self { bytes: Arc::new(bytes), columns: types.len(), line }))
     }
 
     #[inline(always)]
@@ -42,9 +45,12 @@ impl RowCopy {
         u32::from_le_bytes(load(&self.bytes, row * size_of::<u32>())) as usize
     }
 
+    /// Where a row starts is a miss of its own, so the row is guessed at meanwhile.
     #[inline(always)]
     pub fn prefetch_start(&self, row: usize) {
         prefetch(&self.bytes, row * size_of::<u32>());
+        let guess = (self.line[0] + row * self.line[1] / 256).saturating_sub(128);
+        (0..6).for_each(|line| prefetch(&self.bytes, guess + 64 * line));
     }
 
     #[inline(always)]
