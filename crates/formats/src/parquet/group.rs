@@ -80,7 +80,9 @@ impl Opening<'_> {
             let need =
                 chunks.iter().map(|chunk| Need::of(chunk, rows)).fold(Need::default(), Need::and);
             if need.row_bytes > sizes.max_row_bytes() {
-                return Err(sizes.oversized_row(need.row_bytes).in_column(&pick.field.name));
+                return Err(sizes
+                    .oversized_row(need.row_bytes.min(usize::MAX / 4))
+                    .in_column(&pick.field.name));
             }
             Ok((chunks, need))
         };

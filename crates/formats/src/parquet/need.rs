@@ -1,5 +1,6 @@
 //! What reading a row group takes, as far as the headers of its pages tell.
 
+use parquet::basic::Type as Physical;
 use spillway_engine::Sizes;
 
 use super::pages::{Chunk, Header};
@@ -22,6 +23,9 @@ impl Need {
     pub fn of(chunk: &Chunk, rows: usize) -> Self {
         let (dictionary, data) =
             chunk.pages.split_at(chunk.pages[0].page.is_dictionary_page().into());
+        let is_text = chunk.leaf.physical_type() == Physical::BYTE_ARRAY;
+        let is_fixed = chunk.leaf.physical_type() == Physical::FIXED_LEN_BYTE_ARRAY;
+        let value_bytes = if is_fixed { chunk.leaf.type_length().max(8) as usize } else { 8 };
         let values = |header: &Header| header.page.num_values() as usize;
         let values_per_row = chunk.values.div_ceil(rows);
         let densest = data.iter().map(|header| {
@@ -30,10 +34,14 @@ impl Need {
         let entry = dictionary.first().map_or(0, |header| header.len / values(header).max(1));
         let largest = data.iter().map(|header| header.len).max().unwrap_or(0);
         // Views keep the page that a batch starts in, beside the one that it ends in.
-        let open = if chunk.is_text && data.len() > 1 { 2 } else { 1 };
-        let decoded = |header| if chunk.is_text { values(header) * VIEW_BYTES } else { 0 };
+        let open = if is_text && data.len() > 1 { 2 } else { 1 };
+        let decoded = |header| if is_text { values(header) * VIEW_BYTES } else { 0 };
         Self {
-            row_bytes: densest.max().unwrap_or(0).max(entry).max(values_per_row.saturating_mul(8)),
+            row_bytes: densest
+                .max()
+                .unwrap_or(0)
+                .max(entry)
+                .max(values_per_row.saturating_mul(value_bytes)),
             page_bytes: open * largest
                 + dictionary.iter().map(|header| header.len + decoded(header)).sum::<usize>(),
             loading_bytes: chunk.pages.iter().map(|header| header.packed_len).max().unwrap_or(0),

@@ -4,20 +4,22 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::{Compression, Encoding, Type as Physical};
+use parquet::basic::{Compression, Encoding};
 use parquet::column::page::Page;
 use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::schema::types::ColumnDescPtr;
 use spillway_page::{Buffer, Result, error};
 
 use super::codec::unpack;
 use super::footer::ParquetFile;
+use super::lengths;
 use super::thrift::{Struct, Thrift, malformed};
 use crate::columnar::{Region, damaged, must_fit, shared};
 
 #[derive(Clone)]
 pub struct Chunk {
     pub pages: Arc<[Header]>,
-    pub is_text: bool,
+    pub leaf: ColumnDescPtr,
     pub values: usize,
     codec: Compression,
     file: Region,
@@ -54,9 +56,10 @@ impl Chunk {
             all.check(&(header.start..start))?;
             must_fit("a page", header.len.max(header.packed_len) as u64, file.sizes)?;
             let count = header.page.num_values() as usize;
+            must_fit("a page", (4 * count * lengths::runs(&header.page)) as u64, file.sizes)?;
             if header.page.is_data_page() {
                 found += count;
-            } else if !pages.is_empty() || count > 8 * header.len {
+            } else if !pages.is_empty() || count > header.len.max(2) {
                 return Err(malformed());
             }
             pages.push(header);
@@ -64,8 +67,8 @@ impl Chunk {
         if found != values {
             return Err(damaged("its pages do not add up to its values"));
         }
-        let is_text = chunk.column_type() == Physical::BYTE_ARRAY;
-        Ok(Self { pages: pages.into(), is_text, values, codec: chunk.compression(), file: all })
+        let leaf = chunk.column_descr_ptr();
+        Ok(Self { pages: pages.into(), leaf, values, codec: chunk.compression(), file: all })
     }
 
     pub fn load(&self, header: &Header) -> Result<Page> {
@@ -97,7 +100,7 @@ impl Chunk {
         } else {
             shared(packed)
         };
-        Ok(page)
+        lengths::check(&page, &self.leaf).map(|()| page)
     }
 }
 

@@ -143,7 +143,7 @@ impl Thrift {
         Ok((len, header & 15))
     }
 
-    fn skip_bytes(&mut self, len: u64) -> Result<()> {
+    pub fn skip_bytes(&mut self, len: u64) -> Result<()> {
         let skipped = io::copy(&mut self.bytes.by_ref().take(len), &mut io::sink());
         if skipped.map_err(unreadable)? == len { Ok(()) } else { Err(malformed()) }
     }
@@ -165,7 +165,11 @@ impl Thrift {
     }
 
     fn byte(&mut self) -> Result<u8> {
-        let mut byte = [0];
-        self.bytes.read_exact(&mut byte).map_err(unreadable).map(|()| byte[0])
+        self.array().map(|[byte]| byte)
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.bytes.read_exact(&mut bytes).map_err(unreadable).map(|()| bytes)
     }
 }

@@ -20,13 +20,14 @@ use parquet::file::writer::SerializedFileWriter;
 use spillway_engine::{Context, Morsel, Producer, Sink, Sizes, Source, Stage};
 use spillway_page::{Batch, Field, Result};
 
+use super::pooled::Pooled;
 use super::schema::to_parquet;
 use crate::columnar::{Spout, schema_of, to_batch, written};
 use crate::{Outlet, Target};
 
 const MAX_GROUP_BYTES: usize = 64 << 20;
 /// Small, so that a reader with little memory can open many columns.
-const PAGE_BYTES: usize = 128 << 10;
+const PAGE_BYTES: usize = 64 << 10;
 const DICTIONARY_BYTES: usize = 64 << 10;
 /// What an array takes beside its buffers.
 const ARRAY_BYTES: usize = 512;
@@ -46,7 +47,7 @@ struct State {
     queued_bytes: usize,
 }
 
-/// A row group's rows are in memory as they are, and then as they are encoded.
+/// A row group's rows wait in the part of the budget that operators do not plan for.
 fn group_bytes(sizes: Sizes) -> usize {
     (sizes.budget / 8).min(MAX_GROUP_BYTES)
 }
@@ -69,6 +70,7 @@ impl ParquetWriter {
         let file = file.map_err(written)?;
         let factory =
             ArrowRowGroupWriterFactory::try_new(&file, schema.clone()).map_err(written)?;
+        let factory = factory.with_page_store_factory(Arc::new(Pooled::default()));
         let state = Mutex::new(State { file, queued: Vec::new(), queued_bytes: 0 });
         Ok(Self { context, outlet, fields, schema, factory, state })
     }
