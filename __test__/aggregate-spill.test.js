@@ -183,3 +183,19 @@ test.serial('distinct and distinctBy keep the right rows when they spill', async
     assertSpilledAndReleased(t, db);
   }
 });
+
+test('common keys stay in a full table while rare ones go past it', async (t) => {
+  const db = await openDb(t);
+  const rowAt = (v) => ({ key: Math.floor(300_000 * (scramble(v) / 2 ** 32) ** 6), v });
+  const expected = new Map();
+  for (const { key, v } of generate(1_000_000, rowAt)) {
+    expected.set(key, (expected.get(key) ?? 0) + v);
+  }
+  const groups = await rowsOf(db, 1_000_000, rowAt, Numbers)
+    .groupBy('key')
+    .aggregate((r) => ({ total: r.v.sum() }))
+    .toArray();
+  t.is(groups.length, expected.size);
+  t.true(groups.every(({ key, total }) => expected.get(key) === total));
+  assertSpilledAndReleased(t, db);
+});

@@ -61,6 +61,15 @@ impl Grouper {
         partition_limit: usize,
     ) -> Result<()> {
         let shape = self.shape.clone();
+        let is_just_full = |table: &GroupTable| {
+            (table_limit + 1..=table_limit * 3 / 2).contains(&table.footprint())
+        };
+        // The keys that came first are mostly the common ones, so a full table is worth keeping.
+        if let Some(table) = self.table.as_mut().filter(|table| is_just_full(table))
+            && let Some(others) = table.fold_known(&shape, batch)?
+        {
+            return self.partition(shape.layout.encode(&others)?.view(), partition_limit);
+        }
         if !self.admits(batch.rows, batch.copied_len(), table_limit, partition_limit)? {
             return self.partition(shape.layout.encode(batch)?.view(), partition_limit);
         }

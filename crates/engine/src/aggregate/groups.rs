@@ -3,11 +3,9 @@
 use spillway_page::record::{Layout, Records, RecordsBuilder, RecordsView};
 use spillway_page::{Batch, Buffer, Result};
 
-use super::short_keys::{Found, ShortIndex, ShortKeys};
+use super::short_keys::{Found, LOOKAHEAD, ShortIndex, ShortKeys};
 use crate::hash::{KeyIndex, Partitioning};
 
-/// How many rows ahead a slot is fetched.
-const LOOKAHEAD: usize = 24;
 /// Past this many groups, their keys are fetched ahead too.
 const CACHED_GROUPS: usize = 1 << 14;
 
@@ -67,6 +65,12 @@ impl Groups {
             long.iter().zip(found.iter()).for_each(|(&row, &group)| groups[row as usize] = group);
         }
         Ok(groups)
+    }
+
+    /// The groups that are quickly found for the rows of such a batch, with no new ones made.
+    pub fn glance(&self, keys: &Batch) -> Result<Option<Buffer<u32>>> {
+        let short_keys = ShortKeys::of(&keys.columns)?.filter(|_| self.short.footprint() > 0);
+        short_keys.map(|short_keys| self.short.glance(&short_keys)).transpose()
     }
 
     /// Each key's group, which is made if it is new.

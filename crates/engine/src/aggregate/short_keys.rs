@@ -5,18 +5,21 @@
 
 use std::array::from_fn;
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use foldhash::quality::RandomState;
-use spillway_page::padded::load;
+use spillway_page::padded::{load, prefetch};
 use spillway_page::record::key::float_rank;
 use spillway_page::{Buffer, Column, Result, Texts, Values};
 
+/// How many rows ahead a slot is fetched.
+pub const LOOKAHEAD: usize = 24;
 const MAX_WORDS: usize = 6;
 /// A key with this word anywhere does not fit a slot.
 const LONG: u64 = 1 << 63;
 const NULL: u64 = LONG + 1;
-const NO_GROUP: u32 = u32::MAX;
+pub const NO_GROUP: u32 = u32::MAX;
 
 /// Some rows' keys: a word for each number, and two for each text.
 pub struct ShortKeys(Vec<Buffer<u64>>);
@@ -124,6 +127,40 @@ impl ShortIndex {
             5 => self.look_up_each::<5>(words, next_group),
             _ => self.look_up_each::<MAX_WORDS>(words, next_group),
         }
+    }
+
+    /// Each row's group, or [`NO_GROUP`]. It may miss a key that lies far from its first slot.
+    pub fn glance(&self, ShortKeys(words): &ShortKeys) -> Result<Buffer<u32>> {
+        match words.len() {
+            1 => self.glance_at_each::<1>(words),
+            2 => self.glance_at_each::<2>(words),
+            3 => self.glance_at_each::<3>(words),
+            4 => self.glance_at_each::<4>(words),
+            5 => self.glance_at_each::<5>(words),
+            _ => self.glance_at_each::<MAX_WORDS>(words),
+        }
+    }
+
+    /// It tries the same few slots for every key, so that no branch waits for a miss of the cache.
+    fn glance_at_each<const N: usize>(&self, words: &[Buffer<u64>]) -> Result<Buffer<u32>> {
+        const TRIED: usize = 3;
+        let (rows, slots) = (words[0].len(), cast_slice::<_, Slot<N>>(&self.slots));
+        let words: [&[u64]; N] = from_fn(|at| &words[at][..rows]);
+        let key_of = |row: usize| words.map(|words| words[row]);
+        let first_slot = |row| home(key_of(row), self.seed, slots.len()).min(slots.len() - TRIED);
+        let mut groups = Buffer::collect((0..rows).map(|row| first_slot(row) as u32))?;
+        let places = &mut groups[..];
+        for row in 0..rows {
+            if let Some(&ahead) = places.get(row + LOOKAHEAD) {
+                prefetch(slots, ahead as usize);
+                prefetch(&self.slots, (ahead as usize + TRIED) * size_of::<Slot<N>>() - 1);
+            }
+            let tried = &slots[places[row] as usize..][..TRIED];
+            places[row] = tried.iter().fold(NO_GROUP, |found, slot| {
+                select_unpredictable(slot.has(key_of(row)), slot.group, found)
+            });
+        }
+        Ok(groups)
     }
 
     fn look_up_each<const N: usize>(

@@ -3,16 +3,22 @@
 use std::sync::Arc;
 
 use spillway_page::record::RecordsView;
-use spillway_page::{Batch, Result};
+use spillway_page::{Batch, Buffer, Result};
 
 use super::fold::States;
 use super::grouper::Shape;
 use super::groups::Groups;
+use super::short_keys::NO_GROUP;
+
+/// A smaller batch says too little of how well a table suits its input.
+const TELLING_ROWS: usize = 128;
 
 pub struct GroupTable {
     groups: Groups,
     states: Vec<States>,
     rows_folded: usize,
+    /// Those of them that were free to make a group.
+    rows_offered: usize,
 }
 
 impl GroupTable {
@@ -30,6 +36,7 @@ impl GroupTable {
                 .map(|(&fold, ty)| States::new(fold, ty, groups))
                 .collect::<Result<_>>()?,
             rows_folded: 0,
+            rows_offered: 0,
         })
     }
 
@@ -58,10 +65,26 @@ impl GroupTable {
 
     /// The same, for rows that have their key columns and then a column for each fold.
     pub fn fold_batch(&mut self, shape: &Shape, batch: &Batch) -> Result<()> {
-        let keys =
-            Batch { rows: batch.rows, columns: batch.columns[..shape.layout.key().len()].to_vec() };
-        let groups = self.groups.of_batch(&shape.keys_only, &keys)?;
+        let groups = self.groups.of_batch(&shape.keys_only, &keys_of(shape, batch))?;
+        self.rows_offered += batch.rows;
         self.fold(&groups, &batch.pick(shape.layout.kept()))
+    }
+
+    /// Folds the rows whose groups it has, and gives the others. It declines if those are so many
+    /// that a new table would do better.
+    pub fn fold_known(&mut self, shape: &Shape, batch: &Batch) -> Result<Option<Batch>> {
+        let Some(mut groups) = self.groups.glance(&keys_of(shape, batch))? else { return Ok(None) };
+        let unknown = Buffer::indexes_of(&groups, |group| group == NO_GROUP)?;
+        // A group that is made and then emptied costs about as much as two rows that go past.
+        let tolerable =
+            (2 * batch.rows * self.groups() / self.rows_offered.max(1)).min(batch.rows * 3 / 4);
+        if unknown.len() > tolerable && batch.rows >= TELLING_ROWS {
+            return Ok(None);
+        }
+        let known = Buffer::indexes_of(&groups, |group| group != NO_GROUP)?;
+        groups.retain(|group| group != NO_GROUP);
+        self.fold(&groups, &batch.pick(shape.layout.kept()).keep(&known)?)?;
+        batch.keep(&unknown).map(Some)
     }
 
     fn fold(&mut self, groups: &[u32], values: &Batch) -> Result<()> {
@@ -91,4 +114,8 @@ impl GroupTable {
             Ok(Batch { rows: rows.len(), columns })
         })
     }
+}
+
+fn keys_of(shape: &Shape, batch: &Batch) -> Batch {
+    Batch { rows: batch.rows, columns: batch.columns[..shape.layout.key().len()].to_vec() }
 }
