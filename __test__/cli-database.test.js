@@ -118,13 +118,13 @@ test('a missing file is not created, and another kind of file is left untouched'
 });
 
 test('load refuses a column that is text only for how its numbers are written', async (t) => {
-  const file = lines('id,amount', '1,"1,200.5"', '2,15.25', '3,7');
+  const file = lines('id,amount', '1,$1200', '2,15.25', '3,7');
   const { stderr } = await spillway(['load', newPath('a.db'), 't', '-', '--key', 'id'], file);
-  t.regex(stderr, /line 2, column "amount": "1,200.5" makes the column text/);
+  t.regex(stderr, /line 2, column "amount": "\$1200" makes the column text/);
 });
 
 test('load names the line of a blank key, and takes a header alone', async (t) => {
   const load = (text) => spillway(['load', newPath('a.db'), 't', '-', '--key', 'id'], text);
-  t.regex((await load(lines('id,v', '1,a', ',', '2,b'))).stderr, /line 3, column "id"/);
+  t.regex((await load(lines('id,v', '1,a', ',c', '2,b'))).stderr, /line 3, column "id"/);
   t.regex((await load(lines('id,v'))).stdout, /Loaded 0 rows/);
 });

@@ -45,3 +45,10 @@ test('a file is not sorted onto itself without its skipped lines', async (t) => 
 
 test('an unknown column suggests --skip', (t) =>
   assertRefuses(t, ['sort', newFile(TITLED), '--by', 'a'], /"Report".*--skip/, 2));
+
+test('a key may be named in another letter case, and empty nameless columns have no values', (t) =>
+  assertPrints(
+    t,
+    ['sort', newFile(lines('ID,', '10,', '9,')), '--by', 'id', '-t', 'ndjson'],
+    ['{"ID":9}', '{"ID":10}'],
+  ));

@@ -7,14 +7,9 @@ import { newFile } from './support/files.js';
 const column = (...cells) => newFile(lines('v', ...cells.map((cell) => `"${cell}"`)));
 
 for (const [odd, ...others] of [
-  ['n/a', '9'],
   ['#DIV/0!', '9'],
   ['+5'],
   ['0.1234567890123456789'],
-  ['1,5', '2,5'],
-  ['1,200.25'],
-  ['1\u00A0234,5', '2\u00A0000'],
-  ['\u22123.5', '\u22124'],
   ['3.5-', '4-'],
   ['(3.5)', '(4)'],
   ['$-3.5', '$4'],
@@ -31,6 +26,19 @@ for (const [odd, ...others] of [
 }
 
 for (const cells of [
+  ['9', '10', 'n/a'],
+  ['1,5', '2,25', '10,0'],
+  ['\u22124', '\u22123.5', '10'],
+  ['31/01/2024', '01/02/2024'],
+]) {
+  test(`${cells.join(' ')} sort as values`, (t) => {
+    const file = newFile(lines('v;w', ...cells.toReversed().map((cell) => `${cell};x`)));
+    const expected = ['v', ...cells].map((cell) => `${cell};${cell === 'v' ? 'w' : 'x'}`);
+    return assertPrints(t, ['sort', file, '--by', 'v', '-d', ';'], expected);
+  });
+}
+
+for (const cells of [
   ['007', '10', '9'],
   ['100000000000000000000', '9'],
   ['+4712345678', '+4798765432'],
@@ -41,25 +49,22 @@ for (const cells of [
     assertPrints(t, ['sort', column(...cells.toReversed()), '--by', 'v'], ['v', ...cells]));
 }
 
-const gaps = newFile(lines('v', '10', 'NA', 'NA', 'NA', '9'));
+const gaps = newFile(lines('v', '10', 'gap', 'gap', 'gap', '9'));
 
 for (const aggregate of ['min', 'max', 'sum', 'mean']) {
   test(`${aggregate} names the cell that makes its column text`, (t) =>
-    assertRefuses(t, ['group', gaps, '--agg', `${aggregate}:v`], /line 3, column "v": "NA"/));
+    assertRefuses(t, ['group', gaps, '--agg', `${aggregate}:v`], /line 3, column "v": "gap"/));
 }
 
 test('join names the cell that makes a key text', (t) =>
-  assertRefuses(t, ['join', column('9'), gaps, '--on', 'v'], /line 3, column "v": "NA"/));
+  assertRefuses(t, ['join', column('9'), gaps, '--on', 'v'], /line 3, column "v": "gap"/));
 
 test('--null and --type are the ways out', async (t) => {
-  await assertPrints(t, ['group', gaps, '--agg', 'max:v', '--null', 'NA'], ['max_v', '10']);
-  await assertPrints(t, ['group', gaps, '--agg', 'max:v', '--type', 'v=string'], ['max_v', 'NA']);
+  await assertPrints(t, ['group', gaps, '--agg', 'max:v', '--null', 'gap'], ['max_v', '10']);
+  await assertPrints(t, ['group', gaps, '--agg', 'max:v', '--type', 'v=string'], ['max_v', 'gap']);
   const signed = column('10', '+5', '9');
   await assertPrints(t, ['sort', signed, '--by', 'v', '--type', 'v=int'], ['v', '+5', '9', '10']);
 });
-
-test('a --null text in quotes is said to be so', (t) =>
-  assertRefuses(t, ['sort', column('1', 'NA', '2'), '--by', 'v', '--null', 'NA'], /in quotes/));
 
 test('--type takes a list, and decimals', (t) => {
   const file = newFile(lines('k,v', '1.0,0.1', '1.0,0.2'));
@@ -90,8 +95,7 @@ test('keys match by value, though neither type holds all of the other', async (t
   await assertPrints(t, join(['9999-12-31', '2031-01-01'], times), ['v', '2031-01-01']);
 });
 
-test('join refuses keys with a space after the delimiter on one side only', async (t) => {
+test('join matches keys with a space after the delimiter on one side only', (t) => {
   const padded = newFile(lines('id, v', '1, x'));
-  await assertRefuses(t, ['join', padded, column('x'), '--on', 'v'], /start with a space/);
-  await assertPrints(t, ['join', padded, column(' x'), '--on', 'v'], ['id,v', '1, x']);
+  return assertPrints(t, ['join', padded, column('x'), '--on', 'v'], ['id,v', '1,x']);
 });

@@ -52,8 +52,8 @@ test('sort orders times by their instant, whatever their offsets', (t) => {
 test('a --null cell sorts as null and keeps its text', (t) =>
   assertPrints(
     t,
-    ['sort', newFile(lines('n,s', 'NA,a', '10,NA', '9,c')), '--by', 'n', '--null', 'NA'],
-    ['n,s', '9,c', '10,NA', 'NA,a'],
+    ['sort', newFile(lines('n,s', '?,a', '10,?', '9,c')), '--by', 'n', '--null', '?'],
+    ['n,s', '9,c', '10,?', '?,a'],
   ));
 
 test('the layout of the input can be given, and the output follows it', (t) => {
@@ -152,7 +152,7 @@ for (const [mistake, args, exitCode, message] of [
   ['too small a budget', ['sort', prices, '--by', 'price', '--memory', '1MiB'], 2, /16 MiB/],
   ['an unknown aggregate', ['group', prices, '--agg', 'total:price'], 2, /total:price/],
   ['a clash of names', ['join', left, left, '--on', 'id'], 2, /suffix/],
-  ['another format', ['sort', prices, '--by', 'price', '-o', newPath('a.parquet')], 2, /CSV/],
+  ['an unknown format', ['convert', prices, '-t', 'xlsx'], 2, /parquet/],
 ]) {
   test(`${mistake} is one line on standard error`, (t) =>
     assertRefuses(t, args, message, exitCode));

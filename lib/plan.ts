@@ -127,6 +127,7 @@ export interface CsvFormat {
   decimal?: '.' | ',';
   dateFormat?: string;
   timeZone?: string;
+  twins?: number[];
 }
 
 export type Format =

@@ -9,8 +9,8 @@ const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 export const lines = (...rows) => rows.map((row) => `${row}\n`).join('');
 
-export function start(args) {
-  const child = spawn(process.execPath, [MAIN, ...args]);
+export function start(args, nodeFlags = []) {
+  const child = spawn(process.execPath, [...nodeFlags, MAIN, ...args]);
   const exited = Promise.all([once(child, 'close'), text(child.stderr)]);
   return { child, outcome: exited.then(([[code], stderr]) => ({ code, stderr })) };
 }
@@ -18,6 +18,13 @@ export function start(args) {
 export async function spillway(args, input) {
   const { child, outcome } = start(args);
   child.stdin.end(input);
+  return { stdout: await text(child.stdout), ...(await outcome) };
+}
+
+/** Runs a command that takes its standard output and error for a terminal. */
+export async function onTerminal(args) {
+  const pretend = 'data:text/javascript,process.stdout.isTTY = process.stderr.isTTY = true';
+  const { child, outcome } = start(args, ['--import', pretend]);
   return { stdout: await text(child.stdout), ...(await outcome) };
 }
 

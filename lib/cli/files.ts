@@ -1,175 +1,200 @@
-import { createReadStream, createWriteStream, fstatSync, statSync } from 'node:fs';
-import { extname } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import type { CsvOptions, Query, RunOptions, UnknownSchema } from '../index.js';
+// The inputs and the output of one command, as its flags describe them.
+
+import type {
+  CsvOptions,
+  Input as Source,
+  Query,
+  RunOptions,
+  Schema,
+  UnknownSchema,
+} from '../index.js';
+import { CsvInput } from './csv-input.js';
 import { planOf } from './explain.js';
 import type { FileFlags } from './flags.js';
-import { Input } from './input.js';
+import { formatByContent, formatByName, SIGNATURE_BYTES, type Format } from './formats.js';
+import { TypedInput, type Input } from './input.js';
+import { delimiterByName, Output, pathOf, replaces, type Result } from './output.js';
+import { isPipe, Pipe, shownName } from './pipe.js';
 import { withProgress } from './progress.js';
+import { Rejects } from './rejects.js';
 import { inSession, type Session } from './session.js';
 
 /** The command line learns its columns at run time. */
 export type AnyQuery = Query<UnknownSchema>;
 
-/** What a command writes. */
-export interface Result {
-  rows: AnyQuery;
-  /** The header's text for each column that goes by another name in `rows`. */
-  titles?: ReadonlyMap<string, string>;
-}
-
-const STANDARD_STREAM = '-';
-const UNSUPPORTED_FORMAT = /\.(?:parquet|arrow|ndjson|jsonl)$/i;
-
 /** Runs a command that makes a query of its inputs, and writes the result. */
 export function transform(
   flags: FileFlags,
-  names: string[],
-  build: (files: Files, inputs: Input[]) => Promise<Result>,
+  build: (files: Files) => Promise<Result>,
 ): Promise<void> {
   return inSession(flags, (session) =>
-    withFiles(session, flags, names, async (files, inputs) =>
-      files.write(await build(files, inputs), inputs),
-    ),
+    withFiles(session, flags, async (files) => files.write(await build(files))),
   );
 }
 
-/** Opens a command's inputs for `work`, whose errors then name them as the user did. */
+/** Lends `work` the files, and has its errors name them as the user did. */
 export async function withFiles(
   session: Session,
   flags: FileFlags,
-  names: string[],
-  work: (files: Files, inputs: Input[]) => Promise<void>,
+  work: (files: Files) => Promise<void>,
 ): Promise<void> {
-  const unsupported = [...names, flags.output].find(
-    (name) => name && UNSUPPORTED_FORMAT.test(name),
-  );
-  if (unsupported) throw new TypeError(`${unsupported}: only CSV is supported so far`);
-
-  const files = new Files(session, flags);
+  const rejects = await Rejects.open(session, flags);
+  const files = new Files(session, flags, rejects);
   try {
-    await work(files, await files.open(names));
+    await work(files);
+    if (!flags.explain) await rejects?.report();
   } catch (error) {
-    if (error instanceof Error) files.restoreNames(error);
+    if (error instanceof Error) error.message = files.restoreNames(error.message);
     throw error;
+  } finally {
+    await files.close();
   }
 }
 
-/** The inputs and the output of one command, as its flags describe them. */
 export class Files {
+  readonly session: Session;
   readonly flags: FileFlags;
-  readonly #session: Session;
-  /** The paths of the inputs that had to be copied. */
-  readonly #copies = new Map<string, string>();
+  readonly #rejects: Rejects | undefined;
+  readonly #pipes = new Map<string, Pipe>();
+  readonly #inputs: Input[] = [];
 
-  constructor(session: Session, flags: FileFlags) {
-    this.#session = session;
+  constructor(session: Session, flags: FileFlags, rejects: Rejects | undefined) {
+    this.session = session;
     this.flags = flags;
+    this.#rejects = rejects;
   }
 
-  /** Aborts on Ctrl-C. */
-  get signal(): AbortSignal {
-    return this.#session.signal;
+  /** One input, of one file or several. With `isPartial`, CSV is taken from a pipe only as needed. */
+  async open(names: string[], { isPartial = false } = {}): Promise<Input> {
+    const input = await this.#open(names, isPartial);
+    this.#checkForcedTypes();
+    return input;
   }
 
-  /** Reads the inputs' headers, and refuses the flags that do not suit them. */
-  async open(names: string[]): Promise<Input[]> {
-    if (this.flags.skip && names.some((name) => this.overwrites(name))) {
-      throw new TypeError('writing over an input would lose the lines that --skip passes over');
-    }
-    await this.#spool(names);
-    const inputs: Input[] = [];
-    for (const name of names) {
-      inputs.push(new Input(this, name, await this.csv(name).survey([], { signal: this.signal })));
-    }
-    for (const column of this.flags.type?.keys() ?? []) {
-      if (inputs.some((input) => input.columns.includes(column))) continue;
-      throw new TypeError(`--type names ${JSON.stringify(column)}, which is not a column`);
-    }
-    return inputs;
+  /** Two inputs, of a file each. */
+  async openPair(left: string, right: string): Promise<[Input, Input]> {
+    const pair: [Input, Input] = [await this.#open([left]), await this.#open([right])];
+    this.#checkForcedTypes();
+    return pair;
   }
 
-  /** An input, laid out as the flags say. */
-  csv(input: string, options?: CsvOptions<UnknownSchema>): AnyQuery {
-    const { delimiter, header, skip } = this.flags;
-    return this.#session.db.csv(this.pathOf(input), { delimiter, header, skip, ...options });
+  /** Its defaults follow the open inputs. */
+  get output(): Output {
+    const [path, first] = [pathOf(this.flags), this.#inputs[0]];
+    const replaced = this.#inputs.find(({ names }) => names.some((name) => replaces(path, name)));
+    const format = replaced?.format ?? (first?.format === 'ndjson' ? 'ndjson' : 'csv');
+    const delimiter =
+      path === undefined
+        ? (this.flags.delimiter ?? delimiterByName(first?.names[0] ?? ''))
+        : (replaced?.delimiter ?? delimiterByName(path) ?? this.flags.delimiter);
+    return new Output(this.flags, { format, delimiter });
   }
 
-  pathOf(input: string): string {
-    return this.#copies.get(input) ?? input;
+  /** What a reader does with a bad row. Only the run that makes the result reports them. */
+  onBadRow({ isFinal }: { isFinal: boolean }): CsvOptions['onBadRow'] {
+    const rejects = this.#rejects;
+    if (!rejects) return 'fail';
+    if (!isFinal) return 'skip';
+    return ({ file, message, ...row }) =>
+      rejects.add({ ...row, file: this.restoreNames(file), message: this.restoreNames(message) });
   }
 
   /** Runs long work, which Ctrl-C cancels. */
-  track<T>(label: string, work: (options: RunOptions) => Promise<T>): Promise<T> {
-    return withProgress(label, this.signal, work, this.flags.quiet);
+  track<T>(
+    label: string,
+    work: (options: RunOptions, endBar: () => void) => Promise<T>,
+  ): Promise<T> {
+    return withProgress(label, this.session.signal, work, this.flags.quiet);
+  }
+
+  /** The names and the types of a query's columns. */
+  async describe(rows: AnyQuery): Promise<{ columns: string[]; schema: Schema }> {
+    const schema = await this.track('Finding types', (run) => rows.schema(run));
+    const names = Object.keys(schema);
+    // An object puts its integer keys first, and only then is it worth another look at the input.
+    if (!/^\d+$/.test(names[0] ?? '')) return { columns: names, schema };
+    return { columns: await this.track('Finding columns', (run) => rows.columns(run)), schema };
   }
 
   /** Writes the rows, or with `--explain` prints their plan and leaves the output alone. */
-  async write({ rows, titles }: Result, inputs: Input[]): Promise<void> {
+  async write(result: Result): Promise<void> {
     const { explain } = this.flags;
     if (explain) {
-      console.log(await this.track('Running', (options) => planOf(rows, explain, options)));
-      return;
+      const plan = await this.track('Running', (options) => planOf(result.rows, explain, options));
+      return console.log(this.restoreNames(plan));
     }
-    const format = {
-      delimiter: this.flags.outputDelimiter ?? this.#impliedDelimiter(inputs),
-      header: this.flags.header,
-      names: (await rows.columns()).map((column) => titles?.get(column) ?? column),
-    };
-    const write = (options: RunOptions) =>
-      rows.writeCsv(this.#output ?? process.stdout, { ...format, ...options });
-    // A bar would garble rows that go to the same terminal.
-    const isSilent = this.flags.quiet || (this.#output === undefined && process.stdout.isTTY);
-    await withProgress('Running', this.signal, write, isSilent);
+    const { output } = this;
+    await this.track('Running', (run, endBar) => output.write(result, run, endBar));
   }
 
-  /** Makes an error name the inputs as the user did, rather than their copies. */
-  restoreNames(error: Error): void {
-    for (const [input, copy] of this.#copies) {
-      const name = isStandardInput(input) ? 'standard input' : input;
-      error.message = error.message.replaceAll(copy, () => name);
+  restoreNames(text: string): string {
+    for (const [name, { copy }] of this.#pipes) {
+      text = text.replaceAll(copy, () => shownName(name));
+    }
+    return text;
+  }
+
+  async close(): Promise<void> {
+    for (const pipe of this.#pipes.values()) await pipe.close();
+  }
+
+  async #open(names: string[], isPartial = false): Promise<Input> {
+    this.#refuseLosses(names);
+    await this.#openPipes(names);
+    const format = this.flags.format ?? (await this.#formatOf(names));
+    const source = await this.#sourceOf(names, isPartial && format === 'csv');
+    const input = await (format === 'csv'
+      ? CsvInput.open(this, names, source)
+      : TypedInput.open(this, names, source, format));
+    this.#inputs.push(input);
+    return input;
+  }
+
+  #checkForcedTypes(): void {
+    for (const column of this.flags.type?.keys() ?? []) {
+      if (this.#inputs.some((input) => input.forced.has(input.resolve(column)))) continue;
+      throw new TypeError(`--type names ${JSON.stringify(column)}, which is not a column`);
     }
   }
 
-  get #output(): string | undefined {
-    return this.flags.output === STANDARD_STREAM ? undefined : this.flags.output;
-  }
-
-  /** Copies pipes to files, since an input is read once for its types and again for its rows. */
-  async #spool(inputs: string[]): Promise<void> {
-    for (const input of new Set(inputs.filter(isPipe))) {
-      const copy = await this.#session.scratchFile(`input-${this.#copies.size}`);
-      const source = isStandardInput(input) ? process.stdin : createReadStream(input);
-      await pipeline(source, createWriteStream(copy), { signal: this.signal });
-      this.#copies.set(input, copy);
+  #refuseLosses(names: string[]): void {
+    const { rejects, badRows } = this.flags;
+    const output = pathOf(this.flags);
+    if ([...names, output ?? []].flat().some((name) => replaces(rejects, name))) {
+      throw new TypeError('--rejects needs a file of its own');
+    }
+    if (badRows === 'skip' && !rejects && names.some((name) => replaces(output, name))) {
+      throw new TypeError(
+        'writing over an input would lose its bad rows; keep them with --rejects',
+      );
     }
   }
 
-  #impliedDelimiter(inputs: Input[]): string | undefined {
-    const { delimiter } = this.flags;
-    if (this.#output === undefined) return delimiter ?? delimiterOf(inputs[0]?.name ?? '');
-    const rewritten = inputs.find(({ name }) => this.overwrites(name));
-    return rewritten?.delimiter ?? delimiterOf(this.#output) ?? delimiter;
+  async #openPipes(names: string[]): Promise<void> {
+    for (const name of names.filter(isPipe)) {
+      if (this.#pipes.has(name)) continue;
+      const copy = await this.session.scratchFile(`input-${this.#pipes.size}.copy`);
+      this.#pipes.set(name, await Pipe.open(name, copy, this.session.signal));
+    }
   }
 
-  /** Whether the output is the same file as `input`. */
-  overwrites(input: string): boolean {
-    const identify = (path: string) => statSync(path, { throwIfNoEntry: false });
-    const written = this.#output === undefined ? undefined : identify(this.#output);
-    if (!written?.isFile()) return false;
-    const read = isStandardInput(input) ? fstatSync(process.stdin.fd) : identify(input);
-    return read?.dev === written.dev && read.ino === written.ino;
+  /** What each query reads. A pipe is copied to a file first, unless a part of it may do. */
+  async #sourceOf(names: string[], isPartial: boolean): Promise<() => Source> {
+    const pipes = names.map((name) => this.#pipes.get(name));
+    const [first] = pipes;
+    if (isPartial && first && names.length === 1) return () => first.replay();
+    for (const pipe of pipes) await pipe?.copyTo(Infinity);
+    return () => names.map((name, at) => pipes[at]?.copy ?? name);
   }
-}
 
-function isStandardInput(input: string): boolean {
-  return input === STANDARD_STREAM || input === '/dev/stdin';
-}
-
-function isPipe(input: string): boolean {
-  return isStandardInput(input) || statSync(input, { throwIfNoEntry: false })?.isFIFO() === true;
-}
-
-function delimiterOf(file: string): string | undefined {
-  return extname(file).toLowerCase() === '.tsv' ? '\t' : undefined;
+  async #formatOf(names: string[]): Promise<Format> {
+    const [named, other] = new Set(names.flatMap((name) => formatByName(name) ?? []));
+    if (other) throw new TypeError(`the files must share a format, not be ${named} and ${other}`);
+    if (named) return named;
+    const { db, signal } = this.session;
+    const pipe = this.#pipes.get(names[0]!);
+    await pipe?.copyTo(SIGNATURE_BYTES);
+    const lines = db.lines(pipe?.replay() ?? names[0]!, { encoding: this.flags.encoding });
+    return formatByContent(pipe?.copy ?? names[0]!, lines, signal);
+  }
 }

@@ -1,137 +1,97 @@
-import { SpillwayError, t, type ColumnType, type UnknownSchema } from '../index.js';
-import type { OddCell, Survey } from '../plan.js';
-import { toSchema } from '../schema.js';
+// An input of a command, in any format.
+
+import type { ColumnType, Input as Source, UnknownSchema } from '../index.js';
+import type { ForcedTypes } from './column-types.js';
 import type { AnyQuery, Files } from './files.js';
-import { Sample } from './lookalikes.js';
+import type { Format } from './formats.js';
 
-export type Types = ReadonlyMap<string, ColumnType>;
-
-const SAMPLE_ROWS = 10_000;
-const SHOWN_COLUMNS = 12;
-const TEXT = t.string().nullable();
-
-/** One CSV file: its layout, and the types of the columns whose values a command needs. */
-export class Input {
-  /** As the user gave it. */
-  readonly name: string;
-  readonly delimiter: string;
-  /** A name for each column. Those that share one in the header go by their numbers. */
-  readonly columns: string[];
-  /** What the header calls each of `columns`. */
-  readonly titles: ReadonlyMap<string, string>;
-  readonly types = new Map<string, ColumnType>();
-  readonly #oddCells = new Map<string, OddCell>();
-  readonly #files: Files;
-
-  constructor(files: Files, name: string, { delimiter, names, header }: Survey) {
-    this.#files = files;
-    this.name = name;
-    this.delimiter = delimiter;
-    this.columns = names;
-    this.titles = new Map(names.map((column, at) => [column, header[at]!]));
-  }
-
-  /** Fills `types` for these columns, from `--type` or else from all their cells. */
-  async findTypes(columns: string[]): Promise<void> {
-    for (const column of columns) this.#require(column);
-    const unknown = [];
-    for (const column of columns) {
-      const forced = this.#files.flags.type?.get(column);
-      if (forced) this.types.set(column, forced.nullable());
-      else unknown.push(column);
-    }
-    if (unknown.length > 0) await this.#infer(unknown);
-  }
-
-  /** The rows with the columns of `types` parsed, and each `--null` text as null. */
-  values(types: Types = this.types): AnyQuery {
-    return this.#read(types, this.#files.flags.null);
-  }
-
-  /** The rows as text, in which only an empty cell is null. */
-  cells(): AnyQuery {
-    return this.#read(new Map());
-  }
-
-  /** Fails if a column is text only for the way that its numbers or dates are written. */
-  async refuseLookalikes(column: string): Promise<void> {
-    const odd = this.#oddCells.get(column);
-    if (odd && (await this.sample(column)).looksLikeValues(odd.text)) {
-      const wayOut = `give the column a type, as in --type ${column}=string`;
-      throw this.#blame(
-        column,
-        odd,
-        'the column text, though it looks like numbers or dates',
-        wayOut,
-      );
-    }
-  }
-
-  /** Fails if a column that has to be numbers was inferred as text. */
-  refuseText(column: string): void {
-    const odd = this.#oddCells.get(column);
-    const wayOut = `give the column a type, as in --type ${column}=float`;
-    if (odd) throw this.#blame(column, odd, 'the column text, which cannot be added up', wayOut);
-  }
-
-  /** The first cells of a column that are not null. */
-  async sample(column: string): Promise<Sample> {
-    const sample = new Sample();
-    const cells = this.values(new Map())
-      .select(column)
-      .where((row) => row[column]!.isNotNull())
-      .limit(SAMPLE_ROWS);
-    for await (const row of cells.rows({ signal: this.#files.signal })) {
-      sample.add(row[column] as string);
-    }
-    return sample;
-  }
-
-  #require(column: string): void {
-    if (this.titles.has(column)) return;
-    if ([...this.titles.values()].includes(column)) {
-      throw this.#badInput(`column ${quote(column)}: the header has this name more than once`);
-    }
-    const hint = this.#files.flags.header ? '; if that is a title, pass over it with --skip' : '';
-    const known = this.columns.slice(0, SHOWN_COLUMNS).map(quote).join(', ');
-    const more = this.columns.length > SHOWN_COLUMNS ? ', …' : '';
-    throw new TypeError(`${this.name} has no column ${quote(column)}, only ${known}${more}${hint}`);
-  }
-
-  async #infer(columns: string[]): Promise<void> {
-    const file = this.#files.csv(this.name, { nulls: this.#files.flags.null });
-    const { inferred } = await this.#files.track('Finding types', (options) =>
-      file.survey(columns, options),
-    );
-    for (const { name, type, nullable, oddCell } of inferred) {
-      // Any type will do for a column of nothing but nulls, and this one has every aggregate.
-      const spec = type.kind === 'null' ? ({ kind: 'int' } as const) : type;
-      this.types.set(name, toSchema([{ name, type: spec, nullable }])[name]!);
-      if (oddCell) this.#oddCells.set(name, oddCell);
-    }
-  }
-
-  #read(types: Types, nulls?: string[]): AnyQuery {
-    const schema = Object.fromEntries(this.columns.map((name) => [name, types.get(name) ?? TEXT]));
-    const options = { schema: schema as UnknownSchema, delimiter: this.delimiter, nulls };
-    // An object puts its integer keys first, so the order is restored.
-    return this.#files.csv(this.name, options).select(...this.columns);
-  }
-
-  #blame(column: string, { line, text }: OddCell, effect: string, wayOut: string): Error {
-    const place = `line ${line}, column ${quote(column)}`;
-    const asNull = this.#files.flags.null?.includes(text)
-      ? '--null does not apply to it, as it is in quotes'
-      : 'if it means no value, pass it to --null';
-    const advice = `${asNull}; otherwise correct it, or ${wayOut}`;
-    return this.#badInput(`${place}: ${quote(text)} makes ${effect}; ${advice}`);
-  }
-
-  #badInput(placeAndCause: string): Error {
-    return new SpillwayError('BAD_INPUT', `${this.#files.pathOf(this.name)}, ${placeAndCause}`);
-  }
+/** What a command does with an input's columns. */
+export interface Uses {
+  /** The only columns that it needs. By default it needs all. */
+  only?: string[];
+  /** Those that it orders or matches by. */
+  compared?: string[];
+  /** Those that it adds up. */
+  summed?: string[];
 }
 
-function quote(text: string): string {
-  return JSON.stringify(text);
+export interface Input {
+  /** Its files, as the user named them. */
+  readonly names: string[];
+  readonly format: Format;
+  /** The part of `--type` that applies to it. */
+  readonly forced: ForcedTypes;
+  readonly delimiter?: string;
+  /** What a header calls each column, where those can differ. */
+  readonly titles?: ReadonlyMap<string, string>;
+  /** The column that a user means by a name. */
+  resolve(name: string): string;
+  /** The rows, with types from `--type` or else from the input. */
+  values(uses?: Uses): Promise<AnyQuery>;
+  /** The rows, read as these types. */
+  valuesAs(types: ReadonlyMap<string, ColumnType>): Promise<AnyQuery>;
+}
+
+/** An input whose values show their own types: NDJSON, Parquet or Arrow. */
+export class TypedInput implements Input {
+  readonly names: string[];
+  readonly format: Exclude<Format, 'csv'>;
+  readonly forced = new Map<string, ColumnType>();
+  readonly #files: Files;
+  readonly #source: () => Source;
+  #description: ReturnType<Files['describe']> | undefined;
+
+  private constructor(
+    files: Files,
+    names: string[],
+    source: () => Source,
+    format: TypedInput['format'],
+  ) {
+    this.#files = files;
+    this.names = names;
+    this.#source = source;
+    this.format = format;
+  }
+
+  static async open(
+    files: Files,
+    names: string[],
+    source: () => Source,
+    format: TypedInput['format'],
+  ): Promise<TypedInput> {
+    const input = new TypedInput(files, names, source, format);
+    if (files.flags.type) {
+      for (const column of (await input.#describe()).columns) {
+        const type = files.flags.type.get(column);
+        if (type) input.forced.set(column, type.nullable());
+      }
+    }
+    return input;
+  }
+
+  resolve(name: string): string {
+    return name;
+  }
+
+  async values(): Promise<AnyQuery> {
+    return this.forced.size === 0 ? this.#read({ isFinal: true }) : this.valuesAs(this.forced);
+  }
+
+  async valuesAs(types: ReadonlyMap<string, ColumnType>): Promise<AnyQuery> {
+    const { columns, schema: found } = await this.#describe();
+    const typed = columns.map((column) => [column, types.get(column) ?? found[column]]);
+    const schema = Object.fromEntries(typed) as UnknownSchema;
+    return this.#read({ isFinal: true, schema }).select(...columns);
+  }
+
+  #describe(): ReturnType<Files['describe']> {
+    return (this.#description ??= this.#files.describe(this.#read({ isFinal: false })));
+  }
+
+  #read({ isFinal, schema }: { isFinal: boolean; schema?: UnknownSchema }): AnyQuery {
+    const { session, flags } = this.#files;
+    if (this.format !== 'ndjson') return session.db[this.format](this.#source(), { schema });
+    const onBadRow = this.#files.onBadRow({ isFinal });
+    return session.db.ndjson(this.#source(), { schema, encoding: flags.encoding, onBadRow });
+  }
 }

@@ -43,11 +43,6 @@ export class Sample {
     // One word for a missing value may fill most rows, so different cells are counted too.
     return !isIdentifiers && (most(cells, isValue) || most([...new Set(cells)], isValue));
   }
-
-  /** Whether the file seems to have a space after each delimiter. */
-  get isPadded(): boolean {
-    return most(this.#cells, (cell) => cell.startsWith(' '));
-  }
 }
 
 function most(cells: string[], test: (cell: string) => boolean): boolean {

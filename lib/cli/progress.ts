@@ -10,14 +10,21 @@ export function figure(value: number): string {
   return value.toLocaleString('en-US');
 }
 
-/** Runs `work` under a progress bar on standard error, if that is a terminal, unless `quiet`. */
+export function counted(count: number, noun: string): string {
+  return `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/**
+ * Runs `work` under a progress bar on standard error, if that is a terminal, unless `quiet`. It must
+ * `endBar` before it prints.
+ */
 export async function withProgress<T>(
   label: string,
   signal: AbortSignal,
-  work: (options: RunOptions) => Promise<T>,
+  work: (options: RunOptions, endBar: () => void) => Promise<T>,
   quiet = false,
 ): Promise<T> {
-  if (quiet || !process.stderr.isTTY) return work({ signal });
+  if (quiet || !process.stderr.isTTY) return work({ signal }, () => {});
 
   const { SingleBar, Presets } = await import('cli-progress');
   const bar = new SingleBar(
@@ -26,10 +33,9 @@ export async function withProgress<T>(
   );
   bar.start(1, 0, { status: '' });
   try {
-    return await work({
-      signal,
-      onProgress: (progress) => bar.update(fraction(progress), { status: status(progress) }),
-    });
+    const onProgress = (progress: Progress) =>
+      bar.update(fraction(progress), { status: status(progress) });
+    return await work({ signal, onProgress }, () => bar.stop());
   } finally {
     bar.stop();
   }

@@ -1,7 +1,8 @@
-// Parsing a cell and printing it again would turn `1.50` into `1.5`. So `sort`, `top` and `join`
-// carry every cell as text, and order or match rows by hidden columns that hold the keys' values.
+// Parsing a cell and printing it again would turn `1.50` into `1.5`. So from CSV to CSV every cell
+// is carried as text, and rows are ordered or matched by hidden columns that hold the keys' values.
 
-import { when, type ColumnType } from '../index.js';
+import type { ColumnType } from '../index.js';
+import { CsvInput, type Twin } from './csv-input.js';
 import type { AnyQuery, Files } from './files.js';
 import type { Input } from './input.js';
 
@@ -13,56 +14,64 @@ export function withoutHiddenNames(text: string): string {
     .join('');
 }
 
-/** A CSV file whose cells are kept as text. */
+/** Whether the input's cells can go to the output as they are. */
+export function keepsText(files: Files, input: Input): input is CsvInput {
+  return input instanceof CsvInput && files.output.format === 'csv';
+}
+
+/** A CSV input whose cells are kept as text. */
 export class TextTable {
-  readonly input: Input;
+  readonly input: CsvInput;
+  /** Of the keys, and of the columns that `--type` names. */
+  readonly types: ReadonlyMap<string, ColumnType>;
   /** The columns that `key` and `hide` have added. */
   readonly hidden: string[] = [];
-  #query: AnyQuery;
-  readonly #nulls: string[];
+  readonly #hasNullWords: boolean;
   readonly #side: string;
+  readonly #twins: Twin[] = [];
+  readonly #aliases: [name: string, column: string][] = [];
+  readonly #renamed = new Map<string, string>();
 
-  private constructor(input: Input, nulls: string[], side: string) {
+  private constructor(files: Files, input: CsvInput, types: TextTable['types'], side: string) {
     this.input = input;
-    this.#query = input.cells();
-    this.#nulls = nulls;
+    this.types = types;
+    this.#hasNullWords = files.flags.null !== undefined;
     this.#side = side;
+    // These are read only for `--bad-rows` to check.
+    for (const [column, type] of input.forced) this.key(column, type);
   }
 
   /** Finds the types of `keys` alone. `side` keeps apart the hidden names of joined tables. */
-  static async read(files: Files, input: Input, keys: string[], side = ''): Promise<TextTable> {
-    await input.findTypes(keys);
-    for (const key of new Set(keys)) {
-      await input.refuseLookalikes(key);
-      // A cell that does not fit would otherwise fail in a hidden column, and with no line.
-      if (files.flags.type?.has(key)) {
-        const parsed = input.values().aggregate((row) => ({ cells: row[key]!.count() }));
-        await files.track('Checking types', (options) => parsed.first(options));
-      }
-    }
-    return new TextTable(input, files.flags.null ?? [], side);
+  static async read(files: Files, input: CsvInput, keys: string[], side = ''): Promise<TextTable> {
+    return new TextTable(files, input, await input.types({ only: [], compared: keys }), side);
   }
 
-  get query(): AnyQuery {
-    return this.#query;
+  /** The cells, and the hidden columns so far. */
+  query(): AnyQuery {
+    let rows = this.input.cells(this.#twins);
+    if (this.#aliases.length > 0) {
+      rows = rows.derive((row) =>
+        Object.fromEntries(this.#aliases.map(([name, column]) => [name, row[column]!])),
+      ) as AnyQuery;
+    }
+    return this.#renamed.size > 0
+      ? (rows.rename(Object.fromEntries(this.#renamed)) as AnyQuery)
+      : rows;
   }
 
   /** The name of a new column that holds the cells of `column` as values of `type`. */
   key(column: string, type: ColumnType): string {
     const name = this.#hiddenName(column);
-    this.#query = this.#query.derive((row) => {
-      const cell = row[column]!;
-      const text = this.#nulls.length > 0 ? when(cell.in(this.#nulls), null, cell) : cell;
-      // With no cast, the key is just another name for the column, and is stored once.
-      return { [name]: type.kind === 'string' ? text : text.cast(type) };
-    }) as AnyQuery;
+    // A key that is just another name for its column is stored once.
+    if (type.kind === 'string' && !this.#hasNullWords) this.#aliases.push([name, column]);
+    else this.#twins.push({ name, column, type: type.nullable() });
     return name;
   }
 
   /** Moves a column out of the way of another of its name, and gives its new name. */
   hide(column: string): string {
     const name = this.#hiddenName(column);
-    this.#query = this.#query.rename({ [column]: name }) as AnyQuery;
+    this.#renamed.set(column, name);
     return name;
   }
 

@@ -35,6 +35,8 @@ export interface CsvOptions<S extends Schema = Schema> extends SchemaOptions<S>,
   dateFormat?: string;
   /** The IANA zone of the times that have no offset, UTC by default. */
   timeZone?: string;
+  /** @internal The places in the schema of the columns that its last fields read a second time. */
+  twins?: number[];
 }
 
 export function csvSource(input: unknown, options: unknown): FileInput {
@@ -49,6 +51,7 @@ export function csvSource(input: unknown, options: unknown): FileInput {
     decimal: check.oneOf('.', ','),
     dateFormat: check.string,
     timeZone: check.string,
+    twins: check.listOf(check.integer()),
     ...TEXT_OPTIONS,
   });
   const { schema, onBadRow, encoding, header = true, ...layout } = checked;

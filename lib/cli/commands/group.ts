@@ -1,8 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { count, t, type Columns, type UnknownSchema } from '../../index.js';
+import { count, type Columns, type UnknownSchema } from '../../index.js';
 import { transform, type AnyQuery } from '../files.js';
-import { addFileFlags, listOf, type FileFlags } from '../flags.js';
-import type { Input, Types } from '../input.js';
+import { addFileFlags, fileCommand, listOf, type FileFlags } from '../flags.js';
 
 const FUNCTIONS = ['count', 'sum', 'mean', 'min', 'max'] as const;
 
@@ -18,10 +17,8 @@ interface GroupFlags extends FileFlags {
 }
 
 export function addGroup(program: Command): void {
-  const command = program
-    .command('group')
+  const command = fileCommand(program, 'group')
     .description('aggregate the rows that agree on some columns')
-    .argument('<file>', 'a CSV file, or - for standard input')
     .option('-b, --by <columns>', 'the key (default: all rows form one group)', listOf(String))
     .option(
       '-a, --agg <aggregates>',
@@ -44,32 +41,33 @@ function parseAggregate(text: string): Aggregate {
   );
 }
 
-function group(file: string, flags: GroupFlags): Promise<void> {
-  const { by, agg = [{ name: 'count' }] } = flags;
-  const aggregates = (row: Columns<UnknownSchema>) =>
-    Object.fromEntries(
-      agg.map(({ name, column }) =>
-        column === undefined ? [name, count()] : [`${name}_${column}`, row[column]![name]()],
-      ),
-    );
-  return transform(flags, [file], async (_, [input]) => {
-    const values = input!.values(await findTypes(input!, by ?? [], agg));
-    const rows = (by ? values.groupBy(...by) : values).aggregate(aggregates) as AnyQuery;
-    return { rows, titles: new Map(by?.map((key) => [key, input!.titles.get(key)!])) };
+function group(names: string[], flags: GroupFlags): Promise<void> {
+  const { agg = [{ name: 'count' }] } = flags;
+  return transform(flags, async (files) => {
+    const input = await files.open(names);
+    const keys = flags.by?.map((column) => input.resolve(column)) ?? [];
+    const usedBy = (...functions: Aggregate['name'][]) =>
+      agg.flatMap(({ name, column }) =>
+        column !== undefined && functions.includes(name) ? input.resolve(column) : [],
+      );
+    const values = await input.values({
+      only: [...keys, ...usedBy('count')],
+      compared: usedBy('min', 'max'),
+      summed: usedBy('sum', 'mean'),
+    });
+    const aggregates = (row: Columns<UnknownSchema>) =>
+      Object.fromEntries(
+        agg.map(({ name, column }) =>
+          column === undefined
+            ? [name, count()]
+            : [`${name}_${column}`, row[input.resolve(column)]![name]()],
+        ),
+      );
+    const groups = keys.length > 0 ? values.groupBy(...keys) : values;
+    const { titles } = input;
+    return {
+      rows: groups.aggregate(aggregates) as AnyQuery,
+      titles: titles && new Map(keys.map((key) => [key, titles.get(key)!])),
+    };
   });
-}
-
-/** The types to read the columns as, once each is known to suit its aggregates. */
-async function findTypes(input: Input, keys: string[], aggregates: Aggregate[]): Promise<Types> {
-  await input.findTypes([...keys, ...aggregates.flatMap(({ column }) => column ?? [])]);
-  const types = new Map(input.types);
-  for (const { name, column } of aggregates) {
-    if (column === undefined) continue;
-    if (name === 'min' || name === 'max') await input.refuseLookalikes(column);
-    if (name === 'sum' || name === 'mean') input.refuseText(column);
-    // The sum is only printed, so it need not fit a JavaScript number.
-    if (name === 'sum' && types.get(column)!.kind === 'int')
-      types.set(column, t.bigint().nullable());
-  }
-  return types;
 }

@@ -1,16 +1,10 @@
 import { Option, type Command } from 'commander';
-import {
-  SpillwayError,
-  t,
-  type ColumnType,
-  type JoinAlgorithm,
-  type JoinKind,
-} from '../../index.js';
+import { t, type ColumnType, type JoinAlgorithm, type JoinKind } from '../../index.js';
 import { JOIN_ALGORITHMS } from '../../plan.js';
+import type { CsvInput } from '../csv-input.js';
 import { transform, type AnyQuery } from '../files.js';
 import { addFileFlags, listOf, selectOption, wholeNumber, type FileFlags } from '../flags.js';
-import type { Input } from '../input.js';
-import { TextTable } from '../text-table.js';
+import { keepsText, TextTable } from '../text-table.js';
 
 type KeyPair = [left: string, right: string];
 
@@ -29,13 +23,17 @@ const KINDS: JoinKind[] = ['inner', 'left', 'right', 'full', 'semi', 'anti'];
 const ALGORITHMS = JOIN_ALGORITHMS.filter((name) => name !== 'index');
 
 /** Each group of types can be compared among itself. */
-const COMPARABLE = [['int', 'bigint', 'float', 'decimal'], ['date', 'timestamp'], ['boolean']];
+const COMPARABLE = [
+  ['int32', 'int', 'bigint', 'float32', 'float', 'decimal'],
+  ['date', 'timestamp'],
+  ['boolean'],
+];
 
 export function addJoin(program: Command): void {
   const command = program
     .command('join')
     .description('join two files on equal keys')
-    .argument('<left>', 'a CSV file, or - for standard input')
+    .argument('<left>', 'a file, or - for standard input')
     .argument('<right>', 'another')
     .requiredOption('--on <keys>', 'columns, each as name or left=right', listOf(parsePair))
     .addOption(new Option('--kind <kind>', 'which rows to keep').choices(KINDS).default('inner'))
@@ -45,7 +43,7 @@ export function addJoin(program: Command): void {
     .addOption(selectOption())
     .action(join);
   addFileFlags(command, [
-    'orders.csv customers.csv --on customer=cid -o joined.csv',
+    'orders.csv customers.csv --on customer=cid -o joined.parquet',
     'old.csv new.csv --on region,id --kind full --suffix _new',
     'orders.csv customers.csv --on customer=cid --using sort-merge --explain analyze',
   ]);
@@ -60,36 +58,35 @@ function join(leftFile: string, rightFile: string, flags: JoinFlags): Promise<vo
   if (flags.blockPages !== undefined && flags.using !== 'block-nested-loop') {
     throw new TypeError('--block-pages needs --using block-nested-loop');
   }
-  return transform(flags, [leftFile, rightFile], async (files, inputs) => {
-    const keysOf = (side: 0 | 1) => flags.on.map((pair) => pair[side]);
-    const left = await TextTable.read(files, inputs[0]!, keysOf(0), 'left');
-    const right = await TextTable.read(files, inputs[1]!, keysOf(1), 'right');
-    for (const pair of flags.on) {
-      const isForced = pair.some((column) => flags.type?.has(column));
-      if (!isForced) await refuseUnequalPadding([left.input, right.input], pair);
+  const selected = (rows: AnyQuery) => (flags.select ? rows.select(...flags.select) : rows);
+  return transform(flags, async (files) => {
+    const [leftInput, rightInput] = await files.openPair(leftFile, rightFile);
+    const on = flags.on.map(([a, b]): KeyPair => [leftInput.resolve(a), rightInput.resolve(b)]);
+    const keysOf = (side: 0 | 1) => on.map((pair) => pair[side]);
+    if (!keepsText(files, leftInput) || !keepsText(files, rightInput)) {
+      const left = await leftInput.values({ compared: keysOf(0) });
+      const right = await rightInput.values({ compared: keysOf(1) });
+      return { rows: selected(joinOn(on, left, right, flags)) };
     }
-    const joined = joinTables(left, right, flags);
-    const rows = flags.select ? joined.select(...flags.select) : joined;
-    return { rows, titles: joinTitles(left.input, right.input, flags) };
+    const left = await TextTable.read(files, leftInput, keysOf(0), 'left');
+    const right = await TextTable.read(files, rightInput, keysOf(1), 'right');
+    const rows = selected(joinTables(left, right, { ...flags, on }));
+    return { rows, titles: joinTitles(leftInput, rightInput, flags), isVerbatim: true };
   });
 }
 
-/** Spaces count in text, so keys that have one after each delimiter would match no others. */
-async function refuseUnequalPadding(inputs: Input[], pair: KeyPair): Promise<void> {
-  const sides = inputs.map((input, side) => ({ input, column: pair[side]! }));
-  if (sides.every(({ input, column }) => input.types.get(column)!.kind !== 'string')) return;
-  const padded = [];
-  for (const side of sides) if ((await side.input.sample(side.column)).isPadded) padded.push(side);
-  if (padded.length !== 1) return;
-  const { input, column } = padded[0]!;
-  throw new SpillwayError(
-    'BAD_INPUT',
-    `${input.name}, column ${JSON.stringify(column)}: the cells start with a space, and those of ` +
-      `the other file do not; remove it, or match them as they are with --type ${column}=string`,
-  );
+function joinOn(keys: KeyPair[], left: AnyQuery, right: AnyQuery, flags: JoinFlags): AnyQuery {
+  const { kind, suffix, using, blockPages } = flags;
+  const on = Object.fromEntries(keys);
+  if (Object.keys(on).length < keys.length) throw new TypeError('--on names a left column twice');
+  return left.join(right, { on, kind, suffix, using, blockPages }) as AnyQuery;
 }
 
-function joinTitles(left: Input, right: Input, { suffix = '' }: JoinFlags): Map<string, string> {
+function joinTitles(
+  left: CsvInput,
+  right: CsvInput,
+  { suffix = '' }: JoinFlags,
+): Map<string, string> {
   const rightTitles = [...right.titles].map(([name, title]): [string, string] =>
     left.titles.has(name) ? [name + suffix, title + suffix] : [name, title],
   );
@@ -97,23 +94,17 @@ function joinTitles(left: Input, right: Input, { suffix = '' }: JoinFlags): Map<
 }
 
 function joinTables(left: TextTable, right: TextTable, flags: JoinFlags): AnyQuery {
-  const { on, kind, suffix, using, blockPages } = flags;
-  const keys = on.map(([leftName, rightName]) => {
-    const types = keyTypes(left.input.types.get(leftName)!, right.input.types.get(rightName)!);
-    return [left.key(leftName, types[0]), right.key(rightName, types[1])] as const;
+  const { on, kind } = flags;
+  const keys = on.map(([leftName, rightName]): KeyPair => {
+    const types = keyTypes(left.types.get(leftName)!, right.types.get(rightName)!);
+    return [left.key(leftName, types[0]), right.key(rightName, types[1])];
   });
   // A key with one name on both sides appears once. The engine cannot see to that, since it joins
   // on the hidden columns.
   const sharedNames = new Set(on.filter(([a, b]) => a === b).map(([name]) => name));
   const shared = [...sharedNames].map((name) => [name, right.hide(name)] as const);
 
-  const joined = left.query.join(right.query, {
-    on: Object.fromEntries(keys),
-    kind,
-    suffix,
-    using,
-    blockPages,
-  }) as AnyQuery;
+  const joined = joinOn(keys, left.query(), right.query(), flags);
   if (kind === 'semi' || kind === 'anti') return joined.omit(...left.hidden) as AnyQuery;
 
   const hasLoneRightRows = (kind === 'right' || kind === 'full') && shared.length > 0;

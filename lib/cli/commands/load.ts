@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ColumnType, Database, IndexOptions } from '../../index.js';
+import { t, type ColumnType, type Database, type IndexOptions } from '../../index.js';
 import { specOf, typeOf } from '../../schema.js';
 import { withFiles, type Files } from '../files.js';
 import {
@@ -7,13 +7,15 @@ import {
   addInputFlags,
   addResourceFlags,
   databaseCommand,
+  FILES_HELP,
   listOf,
   quietOption,
   repeated,
   type FileFlags,
 } from '../flags.js';
 import type { Input } from '../input.js';
-import { figure } from '../progress.js';
+import { replaces } from '../output.js';
+import { counted } from '../progress.js';
 import { inDatabase } from '../session.js';
 
 interface LoadFlags extends FileFlags {
@@ -32,9 +34,9 @@ interface Layout {
 export function addLoad(program: Command): void {
   const columns = repeated((text) => text.split(','));
   const command = databaseCommand(program, 'load')
-    .description('add the rows of a file to a table, all or none, creating it if need be')
+    .description('add the rows of files to a table, all or none, creating it if need be')
     .argument('<table>', "the table's name")
-    .argument('<file>', 'a CSV file, or - for standard input')
+    .argument('<files...>', FILES_HELP)
     .option('-k, --key <columns>', "a new table's key (default: none)", listOf(String))
     .option('--index <columns>', 'add an index; may be repeated', columns)
     .option('--unique <columns>', 'add a unique index; may be repeated', columns)
@@ -47,16 +49,17 @@ export function addLoad(program: Command): void {
   ]);
 }
 
-function load(path: string, name: string, file: string, flags: LoadFlags): Promise<void> {
+function load(path: string, name: string, names: string[], flags: LoadFlags): Promise<void> {
+  if (replaces(flags.rejects, path)) throw new TypeError('--rejects needs a file of its own');
   return inDatabase({ path }, flags, (session) =>
-    withFiles(session, flags, [file], async (files, [input]) => {
+    withFiles(session, flags, async (files) => {
       const { db } = session;
+      const input = await files.open(names);
       const layout = await (db.tables().includes(name)
         ? storedLayout(db, name, flags)
-        : inferredLayout(input!, flags));
-      const rows = await db.transaction(() => fill(db, name, layout, files, input!));
-      if (!flags.quiet)
-        console.log(`Loaded ${figure(rows)} ${rows === 1 ? 'row' : 'rows'} into ${name}`);
+        : inferredLayout(files, input, flags));
+      const rows = await db.transaction(() => fill(db, name, layout, files, input));
+      if (!flags.quiet) console.log(`Loaded ${counted(rows, 'row')} into ${name}`);
     }),
   );
 }
@@ -71,19 +74,21 @@ async function storedLayout(db: Database, name: string, flags: LoadFlags): Promi
 }
 
 /** Every column outside the key is nullable, since a later file may have nulls where this has none. */
-async function inferredLayout(input: Input, { key, type: forced }: LoadFlags): Promise<Layout> {
-  await input.findTypes([...new Set([...input.columns, ...(key ?? [])])]);
-  for (const column of input.columns) await input.refuseLookalikes(column);
-  const types = input.columns.map((column): [string, ColumnType] => {
-    const type = forced?.get(column) ?? input.types.get(column)!;
+async function inferredLayout(
+  files: Files,
+  input: Input,
+  { key, type: forced }: LoadFlags,
+): Promise<Layout> {
+  const compared = [...(input.titles?.keys() ?? []), ...(key ?? [])];
+  const { columns, schema } = await files.describe(await input.values({ compared }));
+  const types = columns.map((column): [string, ColumnType] => {
+    const type = forced?.get(column) ?? schema[column]!;
     return [column, key?.includes(column) ? keyType(type) : type.nullable()];
   });
   return { types: new Map(types), key };
 }
 
-/** A blank key is then refused by the reader, which knows its line. As text, it would be read as ''. */
 function keyType(type: ColumnType): ColumnType {
-  if (type.kind === 'string') return type;
   return typeOf({ name: '', type: specOf(type, 'the key'), nullable: false });
 }
 
@@ -98,9 +103,11 @@ async function fill(
   const schema = Object.fromEntries(types);
   const table = await db.table(name, schema, { key });
   const write = flags.upsert ? 'upsertMany' : 'insertMany';
-  const count = await files.track('Loading', (options) =>
-    table[write](input.values(types), options),
-  );
+  // The reader refuses a blank key and knows its line, but it would take a blank text for ''.
+  const textKeys = (key ?? []).filter((column) => types.get(column)?.kind === 'string');
+  const asRead = textKeys.map((column) => [column, t.string().nullable()] as const);
+  const rows = await input.valuesAs(new Map([...types, ...asRead]));
+  const count = await files.track('Loading', (options) => table[write](rows, options));
   // An index is built faster from all the rows than kept up as they come.
   const indexes = indexesOf(flags);
   await files.track('Indexing', (options) => db.table(name, schema, { key, indexes, ...options }));

@@ -14,6 +14,7 @@ import {
   wholeNumber,
   type FileFlags,
 } from '../flags.js';
+import { pathOf, replaces } from '../output.js';
 import { inDatabase } from '../session.js';
 
 interface QueryFlags extends FileFlags {
@@ -29,7 +30,7 @@ const Listing = { name: t.string(), kind: t.string(), rows: t.int(), columns: t.
 
 export function addQuery(program: Command): void {
   const command = databaseCommand(program, 'query')
-    .description('write the rows of a table as CSV, or list the tables')
+    .description('write the rows of a table, or list the tables')
     .argument('[table]', 'a table or a large list (default: list them)')
     .option(
       '-w, --where <condition>',
@@ -55,11 +56,11 @@ export function addQuery(program: Command): void {
 
 function query(path: string, table: string | undefined, flags: QueryFlags): Promise<void> {
   return inDatabase({ path, readOnly: true }, flags, (session) =>
-    withFiles(session, flags, [], async (files) => {
-      if (files.overwrites(path))
+    withFiles(session, flags, async (files) => {
+      if (replaces(pathOf(flags), path))
         throw new TypeError(`the output would replace the database ${path}`);
       const rows = table === undefined ? listing(session.db) : await rowsOf(session.db, table);
-      await files.write({ rows: await refine(rows, flags) }, []);
+      await files.write({ rows: await refine(rows, flags) });
     }),
   );
 }

@@ -1,15 +1,16 @@
 import type { Command } from 'commander';
 import { asc, desc, type Order } from '../../index.js';
-import { transform } from '../files.js';
+import { transform, type AnyQuery } from '../files.js';
 import {
   addFileFlags,
+  fileCommand,
   listOf,
   parseOrder,
   selectOption,
   wholeNumber,
   type FileFlags,
 } from '../flags.js';
-import { TextTable } from '../text-table.js';
+import { keepsText, TextTable } from '../text-table.js';
 
 interface SortFlags extends FileFlags {
   by: Order[];
@@ -19,10 +20,11 @@ interface SortFlags extends FileFlags {
 
 export function addSort(program: Command): void {
   const command = orderingCommand(program, 'sort').description(
-    'sort a file by the values of some columns',
+    'sort rows by the values of some columns',
   );
   addFileFlags(command, [
     'orders.csv --by city,placed:desc --memory 64MiB -o sorted.csv',
+    'logs/*.ndjson.gz --by at -o logs.parquet',
     '- --by score:desc:nulls-first --null NA < results.csv',
   ]);
 }
@@ -35,9 +37,7 @@ export function addTop(program: Command): void {
 }
 
 function orderingCommand(program: Command, name: string): Command {
-  return program
-    .command(name)
-    .argument('<file>', 'a CSV file, or - for standard input')
+  return fileCommand(program, name)
     .requiredOption(
       '-b, --by <keys>',
       'columns, each as name[:asc|:desc][:nulls-first|:nulls-last]',
@@ -47,18 +47,29 @@ function orderingCommand(program: Command, name: string): Command {
     .action(sort);
 }
 
-function sort(file: string, flags: SortFlags): Promise<void> {
-  return transform(flags, [file], async (files, [input]) => {
-    const keys = flags.by.map(({ column }) => column);
-    const table = await TextTable.read(files, input!, keys);
-    const { columns, titles, types } = table.input;
-    const order = flags.by.map(({ column, descending, nullsFirst }) =>
-      (descending ? desc : asc)(table.key(column, types.get(column)!), {
-        nulls: nullsFirst ? 'first' : 'last',
-      }),
-    );
-    const sorted = table.query.orderBy(...order);
-    const wanted = flags.limit === undefined ? sorted : sorted.limit(flags.limit);
-    return { rows: wanted.select(...(flags.select ?? columns)), titles };
+function sort(names: string[], flags: SortFlags): Promise<void> {
+  const { limit } = flags;
+  const first = (rows: AnyQuery) => (limit === undefined ? rows : rows.limit(limit));
+  return transform(flags, async (files) => {
+    const input = await files.open(names);
+    const keys = flags.by.map(({ column }) => input.resolve(column));
+    const select = flags.select?.map((column) => input.resolve(column));
+    if (!keepsText(files, input)) {
+      const values = await input.values({ only: select, compared: keys });
+      const rows = first(values.orderBy(...ordering(keys, flags.by)));
+      return { rows: select ? rows.select(...select) : rows };
+    }
+    const table = await TextTable.read(files, input, keys);
+    const values = keys.map((key) => table.key(key, table.types.get(key)!));
+    const order = ordering(values, flags.by);
+    const rows = first(table.query().orderBy(...order)).select(...(select ?? input.columns));
+    return { rows, titles: input.titles, isVerbatim: true };
   });
+}
+
+/** The same directions, for other columns. */
+function ordering(columns: string[], like: Order[]): Order[] {
+  return like.map(({ descending, nullsFirst }, at) =>
+    (descending ? desc : asc)(columns[at]!, { nulls: nullsFirst ? 'first' : 'last' }),
+  );
 }

@@ -83,7 +83,7 @@ impl FieldReader {
         (sheet, cells): (&Sheet, &Cells),
         rows: impl Rows,
     ) -> Result<Result<Column, Misfit>> {
-        let (&Field { ty, nullable, .. }, words) = (&self.field, &files.conventions.nulls);
+        let (&Field { ty, nullable, .. }, words) = (&self.field, files.null_words(self.index));
         let texts = cells.texts(self.column(sheet), rows)?;
         // Parsing makes an empty cell null by itself, in every type but these two.
         let has_nulls = match ty {

@@ -42,7 +42,8 @@ impl Files {
     pub async fn open(opening: Opening, options: &CsvOptions, sizes: Sizes) -> Result<Self> {
         let Opening { inputs, columns: schema, bad_rows } = opening;
         let conventions = Conventions::of(options)?;
-        let first = Layout::find(&inputs.open(0).await?, options, schema.as_deref(), sizes).await?;
+        let expected = schema.as_deref().map(|fields| options.without_twins(fields));
+        let first = Layout::find(&inputs.open(0).await?, options, expected, sizes).await?;
         let text = |name: &String| Field { name: name.clone(), ty: Type::String, nullable: true };
         Ok(Self {
             inputs,
@@ -65,7 +66,7 @@ impl Files {
     pub async fn sheet_of(&self, file: Arc<InputFile>, index: usize) -> Result<Sheet> {
         let layout = match index {
             0 => self.first.clone(),
-            _ => Layout::find(&file, &self.options, Some(&self.fields), self.sizes).await?.into(),
+            _ => Layout::find(&file, &self.options, Some(self.bound()), self.sizes).await?.into(),
         };
         let columns = self.bind(&layout).map_err(|error| error.in_file(&file.name))?;
         let syntax = Syntax {
@@ -94,6 +95,16 @@ impl Files {
         Ok(())
     }
 
+    /// The unquoted cells that are null in a field, besides the empty one.
+    pub fn null_words(&self, field: usize) -> &[String] {
+        let is_verbatim = self.options.twins.is_some() && field < self.bound().len();
+        if is_verbatim { &[] } else { &self.conventions.nulls }
+    }
+
+    fn bound(&self) -> &[Field] {
+        self.options.without_twins(&self.fields)
+    }
+
     /// A row of only delimiters is a spreadsheet's blank line, unless it is a row of the schema.
     fn skips_empty_rows(&self) -> bool {
         let needs_value =
@@ -105,13 +116,14 @@ impl Files {
     fn bind(&self, layout: &Layout) -> Result<Vec<usize>> {
         let (names, used) = (&layout.names, self.fields.len());
         let is_like_first = names.written.get(..used) == self.first.names.written.get(..used);
-        let columns = if is_like_first && !self.has_schema {
+        let mut columns = if is_like_first && !self.has_schema {
             (0..used).collect()
         } else if self.options.header {
-            names.bind_by_name(&self.fields)?
+            names.bind_by_name(self.bound())?
         } else {
-            names.bind_by_position(&self.fields)?
+            names.bind_by_position(self.bound())?
         };
+        self.options.twins.iter().flatten().for_each(|&field| columns.push(columns[field]));
         if self.has_schema || layout.used_width <= used {
             return Ok(columns);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use spillway_page::text::number::parse_float;
+use spillway_page::text::number::{keeps_digits, parse_float};
 use spillway_page::text::{DateFormat, DecimalMark, LocalTime, PlainNumber};
 use spillway_page::{Column, MAX_SAFE_INTEGER, TimeUnit, Type};
 
@@ -226,26 +226,6 @@ fn as_number(text: &[u8]) -> Claims {
         })
     } else {
         holds(parse_float::<f64>(text).is_some_and(|value| keeps_digits(value, text)), FLOAT)
-    }
-}
-
-/// Whether `value`, printed to as many digits as `text` has, gives them back.
-fn keeps_digits(value: f64, text: &[u8]) -> bool {
-    fn significant(text: &[u8]) -> impl Iterator<Item = &u8> {
-        let mantissa = text.iter().take_while(|&byte| byte | 0x20 != b'e');
-        mantissa.filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0')
-    }
-    /// No float has more.
-    const MAX_DIGITS: usize = 767;
-    match significant(text).count() {
-        0 => value == 0.0,
-        1..=15 if value.is_normal() => true,
-        count @ ..=MAX_DIGITS => {
-            let gives_back = |printed: &str| significant(printed.as_bytes()).eq(significant(text));
-            gives_back(zmij::Buffer::new().format(value))
-                || gives_back(&format!("{value:.0$e}", count - 1))
-        }
-        _ => false,
     }
 }
 
