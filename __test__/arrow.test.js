@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import * as zlib from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import * as arrow from 'apache-arrow';
 import test from 'ava';
 import { types } from 'spillway';
@@ -170,12 +170,33 @@ test('a record batch larger than the budget is read', async (t) => {
   assertWithinBudget(t, db);
 });
 
-(zlib.zstdCompressSync ? test : test.skip)('so is one that is compressed', async (t) => {
+/** A zstd frame that packs only runs of one byte, since Node 20 has no zstd. */
+function packRuns(bytes) {
+  const [RAW, RUN, LAST] = [0, 2, 1];
+  const header = (kind, length) =>
+    String.fromCharCode(...[0, 8, 16].map((shift) => ((length * 8 + kind) >> shift) & 255));
+  const block = (text, run) =>
+    run ? header(RUN, text.length) + '.' : header(RAW, text.length) + text;
+  const blocks = Buffer.from(bytes)
+    .toString('latin1')
+    .replace(/(\.{1,999})|[^.]{1,999}/g, block);
+  return Buffer.from(`\x28\xb5\x2f\xfd\x00\x00${blocks}${header(LAST, 0)}`, 'latin1');
+}
+
+test('so is one that is compressed', async (t) => {
   const [db, { notes, table }] = [await openDb(t), largeTable()];
-  const codec = { encode: zlib.zstdCompressSync, decode: zlib.zstdDecompressSync };
-  arrow.compressionRegistry.set(arrow.CompressionType.ZSTD, codec);
-  const bytes = arrow.tableToIPC(table, 'stream', arrow.CompressionType.ZSTD);
-  t.true(bytes.length < 2e6);
+  const frames = [];
+  const encode = (plain) => {
+    frames.push({ frame: packRuns(plain), length: plain.length });
+    return frames.at(-1).frame;
+  };
+  arrow.compressionRegistry.set(arrow.CompressionType.ZSTD, { encode });
+  const bytes = Buffer.from(arrow.tableToIPC(table, 'stream', arrow.CompressionType.ZSTD));
+  // apache-arrow 21 puts the packed length before a buffer, where the format has the unpacked one.
+  for (const { frame, length } of frames.filter((each) => bytes.includes(each.frame))) {
+    bytes.writeBigInt64LE(BigInt(length), bytes.indexOf(frame) - 8);
+  }
+  t.true(bytes.length < 3e6);
   assert.deepEqual(
     await db.arrow(bytes).toArray(),
     notes.map((note, id) => ({ id, note })),
@@ -191,7 +212,7 @@ const corpus = process.env.SPILLWAY_CORPUS;
   const names = readdirSync(folder).filter((name) => !name.endsWith('.json.gz'));
   t.not(names.length, 0);
   for (const name of names) {
-    const twin = zlib.gunzipSync(readFileSync(join(folder, name.replace(/\..*/, '.json.gz'))));
+    const twin = gunzipSync(readFileSync(join(folder, name.replace(/\..*/, '.json.gz'))));
     const table = new arrow.Table(arrow.RecordBatchReader.from(JSON.parse(twin)));
     await assertReadsAs(t, db.arrow(join(folder, name)), table, name);
   }

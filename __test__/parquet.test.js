@@ -96,6 +96,22 @@ test('columns whose pages do not fit together go through disk', async (t) => {
   assertReleased(t, db);
 });
 
+test('the metadata of many columns in many row groups is spilled, and written whole', async (t) => {
+  const [db, duck] = [await openDb(t), await openDuck(t)];
+  const path = await duck.write(
+    `SELECT ${times(300, (at) => `range + ${at} AS c${at}`)} FROM range(7000)`,
+    'ROW_GROUP_SIZE 2048',
+  );
+  const copy = await write(db.parquet(path));
+  await duck.assertSame(from(copy), from(path));
+  const [[groups]] = await duck.select(
+    `SELECT num_row_groups FROM parquet_file_metadata('${copy}')`,
+  );
+  t.true(groups >= 15, `${groups} row groups`);
+  t.is(await db.parquet(copy).count(), 7000);
+  assertSpilled(t, db);
+});
+
 test('a column with no counterpart is refused by name, only when it is used', async (t) => {
   const [db, duck] = [await openDb(t), await openDuck(t)];
   const query = db.parquet(

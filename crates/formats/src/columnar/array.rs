@@ -106,7 +106,11 @@ impl Array {
             }
             Utf8View | BinaryView => {
                 let views = self.buffers[0].items(rows, size_of::<View>())?;
-                View::total_len(&views, self.nulls(rows, None)?.as_deref())
+                let total = View::total_len(&views, self.nulls(rows, None)?.as_deref());
+                // A length that no buffer could hold is damage, and not a large row.
+                let longest = self.buffers.iter().max_by_key(|buffer| buffer.len());
+                longest.unwrap_or(&self.buffers[0]).check(&(0..total / rows.len().max(1)))?;
+                total
             }
             List(_) | LargeList(_) | FixedSizeList(..) | Map(..) => {
                 self.children[0].weight(&inner()?, self.element_field(ty).ty)?

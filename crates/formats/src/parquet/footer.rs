@@ -9,14 +9,14 @@ use spillway_page::{Result, error};
 
 use super::scan::Scan;
 use super::schema::Root;
-use super::thrift::{FieldHeader, Thrift, malformed};
+use super::thrift::{FieldHeader, Thrift, list_of_structs, malformed};
 use crate::Sieve;
 use crate::columnar::{
     Container, KINDS_KEY, Kinds, Pick, Region, Stored, damaged, guarded, must_fit,
 };
 use crate::input::InputFile;
 
-const MAGIC: &[u8] = b"PAR1";
+pub const MAGIC: &[u8] = b"PAR1";
 /// The ids of fields: in the footer, in an element of its schema, and in a row group.
 const SCHEMA: i16 = 2;
 const ROW_GROUPS: i16 = 4;
@@ -25,7 +25,6 @@ const GROUP_ROWS: usize = 3;
 /// A list or a map takes two levels of a schema. The library's walks of one are recursive.
 const MAX_SCHEMA_DEPTH: usize = 2 * 64 + 2;
 
-const EMPTY_LIST: &[u8] = &[0x0C];
 /// What surrounds a row group in a footer that has only that: a version, no rows, and a list of one.
 const AROUND_ONE_GROUP: [&[u8]; 2] = [&[0x15, 0x02, 0x26, 0x00, 0x19, 0x1C], &[0x00]];
 
@@ -49,7 +48,7 @@ impl Container for ParquetFile {
         let Outline { list, groups, rows } = Outline::of(&footer)?;
         must_fit("a footer", (footer.len() - list.len()) as u64, sizes)?;
         let (before, after) = (footer.read(0..list.start)?, footer.read(list.end..footer.len())?);
-        let head = decode([&before, EMPTY_LIST, &after], None)?;
+        let head = decode([&before, &list_of_structs(0), &after], None)?;
         let about = head.file_metadata();
         // Some old writers leave the file's own count at 0.
         if ![0, rows].contains(&(about.num_rows() as u64)) {
@@ -115,14 +114,14 @@ fn find_footer(input: &Arc<InputFile>, len: u64) -> Result<Range<u64>> {
 
 /// Where a footer's list of row groups is, and each of them.
 #[derive(Default)]
-struct Outline {
-    list: Range<usize>,
+pub struct Outline {
+    pub list: Range<usize>,
     groups: Vec<Range<usize>>,
     rows: u64,
 }
 
 impl Outline {
-    fn of(footer: &Region) -> Result<Self> {
+    pub fn of(footer: &Region) -> Result<Self> {
         let mut thrift = Thrift::new(footer.clone(), 32 << 10);
         let (mut outline, mut field) = (None, FieldHeader::default());
         while thrift.next_field(&mut field)? {

@@ -1,6 +1,7 @@
 //! Parquet. The `parquet` crate decodes and encodes the values. Finding pages and unpacking them is
 //! done here, so that each size is checked before it is trusted, and pages are in pool memory.
 
+mod assembly;
 mod codec;
 mod column;
 mod footer;

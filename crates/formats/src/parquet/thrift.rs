@@ -57,6 +57,20 @@ pub fn malformed() -> Error {
     damaged("its metadata is malformed")
 }
 
+/// What comes before `len` structs in a list.
+pub fn list_of_structs(mut len: usize) -> Vec<u8> {
+    if len < 15 {
+        return vec![(len as u8) << 4 | STRUCT];
+    }
+    let mut header = vec![0xF0 | STRUCT];
+    while len >= 0x80 {
+        header.push(len as u8 | 0x80);
+        len >>= 7;
+    }
+    header.push(len as u8);
+    header
+}
+
 fn unreadable(cause: io::Error) -> Error {
     own_error(&cause).unwrap_or_else(malformed)
 }

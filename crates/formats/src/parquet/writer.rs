@@ -2,6 +2,7 @@
 //! columns are encoded on all lanes.
 
 use std::cmp::Reverse;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -20,10 +21,11 @@ use parquet::file::writer::SerializedFileWriter;
 use spillway_engine::{Context, Morsel, Producer, Sink, Sizes, Source, Stage};
 use spillway_page::{Batch, Field, Result};
 
+use super::assembly::Assembly;
 use super::pooled::Pooled;
 use super::schema::to_parquet;
-use crate::columnar::{Spout, schema_of, to_batch, written};
-use crate::{Outlet, Target};
+use crate::Target;
+use crate::columnar::{schema_of, to_batch, written};
 
 const MAX_GROUP_BYTES: usize = 64 << 20;
 /// Small, so that a reader with little memory can open many columns.
@@ -34,7 +36,6 @@ const ARRAY_BYTES: usize = 512;
 
 pub struct ParquetWriter {
     context: Arc<Context>,
-    outlet: Arc<dyn Outlet>,
     fields: Vec<Field>,
     schema: SchemaRef,
     factory: ArrowRowGroupWriterFactory,
@@ -42,7 +43,7 @@ pub struct ParquetWriter {
 }
 
 struct State {
-    file: SerializedFileWriter<Spout>,
+    file: Assembly,
     queued: Vec<RecordBatch>,
     queued_bytes: usize,
 }
@@ -65,14 +66,17 @@ impl ParquetWriter {
             .set_offset_index_disabled(true)
             .set_key_value_metadata(Some(notes.collect()))
             .build();
-        let file =
-            SerializedFileWriter::new(Spout::default(), to_parquet(&schema)?, Arc::new(properties));
-        let file = file.map_err(written)?;
+        // The library makes column writers only on behalf of a file writer.
+        let model =
+            SerializedFileWriter::new(io::sink(), to_parquet(&schema)?, Arc::new(properties));
+        let model = model.map_err(written)?;
+        let leaves = Arc::new(model.schema_descr().clone());
+        let file = Assembly::new(&context, outlet, leaves, model.properties().clone())?;
         let factory =
-            ArrowRowGroupWriterFactory::try_new(&file, schema.clone()).map_err(written)?;
+            ArrowRowGroupWriterFactory::try_new(&model, schema.clone()).map_err(written)?;
         let factory = factory.with_page_store_factory(Arc::new(Pooled::default()));
         let state = Mutex::new(State { file, queued: Vec::new(), queued_bytes: 0 });
-        Ok(Self { context, outlet, fields, schema, factory, state })
+        Ok(Self { context, fields, schema, factory, state })
     }
 
     pub async fn write(self, rows: Box<dyn Source>) -> Result<u64> {
@@ -80,8 +84,7 @@ impl ParquetWriter {
         rows.run(&stage, writer.clone()).await?;
         let mut state = writer.state.lock().await;
         writer.write_group(&mut state).await?;
-        state.file.finish().map_err(written)?;
-        state.file.inner_mut().pour(&*writer.outlet).await?;
+        state.file.finish().await?;
         Ok(writer.context.progress.rows_written.load(Relaxed))
     }
 
@@ -98,29 +101,19 @@ impl ParquetWriter {
 
         let mut chunks = std::mem::take(&mut *encoded.0.lock().await);
         chunks.sort_by_key(|(leaf, _)| *leaf);
-        let append_all = || {
-            let mut group = file.next_row_group()?;
-            chunks.into_iter().try_for_each(|(_, chunk)| chunk.append_to_row_group(&mut group))?;
-            group.close()
-        };
-        append_all().map_err(written)?;
-        file.inner_mut().pour(&*self.outlet).await
+        file.add(chunks.into_iter().map(|(_, chunk)| chunk)).await
     }
 
-    fn tasks(
-        &self,
-        file: &SerializedFileWriter<Spout>,
-        batches: &[RecordBatch],
-    ) -> Result<Vec<Task>> {
+    fn tasks(&self, file: &Assembly, batches: &[RecordBatch]) -> Result<Vec<Task>> {
         let task = |(at, field): (usize, &FieldRef)| Task {
             field: field.clone(),
             arrays: batches.iter().map(|batch| batch.column(at).clone()).collect(),
             writers: Vec::new(),
         };
         let mut tasks: Vec<_> = self.schema.fields().iter().enumerate().map(task).collect();
-        let writers = self.factory.create_column_writers(file.flushed_row_groups().len());
+        let writers = self.factory.create_column_writers(file.groups);
         for (leaf, writer) in writers.map_err(written)?.into_iter().enumerate() {
-            tasks[file.schema_descr().get_column_root_idx(leaf)].writers.push((leaf, writer));
+            tasks[file.schema.get_column_root_idx(leaf)].writers.push((leaf, writer));
         }
         Ok(tasks)
     }
