@@ -100,6 +100,8 @@ for (const [name, text, type, message] of [
   test(`ambiguous ${name} are not skipped`, refuses, text, as(type, { onBadRow: 'skip' }), message);
 }
 
+test('JSON of another type', refuses, 'v\n"[""a"", 1]"\n', as(types.list(string())), /at \[1\]/);
+test('a null in JSON', refuses, 'v\n[null]\n', as(types.list(string())), /found null/);
 test('two marks', refuses, column(['1,5', '2,5', '3.5']), as(float()), /line 4.*decimal mark/);
 test('two orders', refuses, column(['1/31/2031', '31/1/2031']), as(date()), /line 3.*order/);
 test('a short year', refuses, column(['31/01/31']), as(date()), /set dateFormat/);

@@ -90,11 +90,10 @@ impl Reading {
             rows.push(Row::default());
         }
         // Under a title, most rows still have that width, or else a blank line comes before them.
+        let is_under_gap = rows.iter().any(|row| row.is_set_apart && row.cells.len() > 1);
         let is_table = rows[0].cells.len() > 1
             || 2 * even_rows > rows.len()
-            || (even_rows > 1
-                && rows.last().is_some_and(|row| row.cells.len() > 1)
-                && rows.iter().any(|row| row.is_set_apart && row.cells.len() > 1));
+            || (even_rows > 1 && is_under_gap);
         Ok(Self {
             delimiter: syntax.delimiter,
             rows,

@@ -39,11 +39,15 @@ impl Grid {
         let Chunk { text, structure, .. } = chunk;
         let bounds = structure.bounds((structure.rows * width).min(text.len()))?;
         let mut row_ends = bounds.iter().step_by(width).skip(1).map(|&end| end as usize);
+        let (text, mut may_have_empty_row) = (&text[..], syntax.is_padded);
         let is_regular = row_ends.len() == structure.rows
-            && row_ends.all(|end| {
+            && row_ends.clone().all(|end| {
+                may_have_empty_row |= text.get(end.wrapping_sub(1)) == Some(&syntax.delimiter);
                 text.get(end).is_some_and(|&byte| is_line_break(byte))
-                    && !(syntax.skips_empty_rows && ends_empty_row(&text[..end], syntax))
-            });
+            })
+            && !(syntax.skips_empty_rows
+                && may_have_empty_row
+                && row_ends.any(|end| ends_empty_row(&text[..end], syntax)));
         let is_valid = simdutf8::basic::from_utf8(text).is_ok();
         let (rows, flaws) = (structure.rows, Buffer::default());
         if is_regular && is_valid && chunk.strays.is_empty() {
@@ -103,7 +107,7 @@ impl Grid {
     }
 }
 
-/// Whether the last row of `text` has only delimiters. It looks at one byte of most rows.
+/// Whether the last row of `text` has only delimiters.
 #[inline(always)]
 fn ends_empty_row(text: &[u8], syntax: Syntax) -> bool {
     let is_filling = |byte: u8| byte == syntax.delimiter || (syntax.is_padded && byte == b' ');
@@ -152,6 +156,6 @@ impl Flaw {
 
 pub fn invalid_byte(text: &[u8]) -> Option<Error> {
     let byte = text[str::from_utf8(text).err()?.valid_up_to()];
-    let hint = "set encoding, as to \"windows-1252\"";
+    let hint = "set encoding to the one that the file has, such as \"windows-1252\"";
     Some(error!(BadInput, "the byte 0x{byte:02X} is not valid UTF-8; {hint}"))
 }

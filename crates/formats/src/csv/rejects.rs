@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_lite::future::yield_now;
 use spillway_engine::Morsel;
 use spillway_page::{Batch, Buffer, Column, Result};
 
@@ -36,7 +37,7 @@ impl Sieve<'_> {
             let column = reader.read(self.files, at, 0..count)?.ok();
             if column.is_none() {
                 reader.learn(self.files, at, self.morsel).await?;
-                self.blame(reader, index as u32, &mut culprits)?;
+                self.blame(reader, index as u32, &mut culprits).await?;
             }
             whole.extend((index < outputs).then_some(column));
         }
@@ -53,19 +54,29 @@ impl Sieve<'_> {
         Ok((Batch { rows: good.len(), columns }, good))
     }
 
-    /// Marks the rows that a reader fails on. A read stops at one such row, so it is given short
-    /// stretches after a failure and ever longer ones after none, which keeps the time linear.
-    fn blame(&self, reader: &FieldReader, index: u32, culprits: &mut [u32]) -> Result<()> {
-        let (mut start, mut len) = (0, 1);
+    /// Marks the rows that a reader fails on. A read stops at one such row, so it is given stretches
+    /// about as long as those between them, which keeps the time linear.
+    async fn blame(&self, reader: &FieldReader, index: u32, culprits: &mut [u32]) -> Result<()> {
+        let (mut start, mut len, mut after_last, mut failures) = (0, culprits.len(), 0, 0);
         while start < culprits.len() {
-            let end = culprits.len().min(start + len);
-            match reader.read(self.files, (self.sheet, self.cells), start as u32..end as u32)? {
-                Ok(_) => (start, len) = (end, 2 * len),
+            let rows = start as u32..culprits.len().min(start + len) as u32;
+            if culprits[start] != GOOD {
+                start += 1;
+                continue;
+            }
+            match reader.read(self.files, (self.sheet, self.cells), rows)? {
+                Ok(_) => (start, len) = (start + len, 2 * len),
                 // A null before the row may have gone unseen, so only a first row is certain.
                 Err(misfit) if misfit.row > 0 => len = misfit.row,
                 Err(_) => {
-                    culprits[start] = culprits[start].min(index);
-                    (start, len) = (start + 1, 1);
+                    culprits[start] = index;
+                    (len, after_last) = (2 * (start - after_last) + 1, start + 1);
+                    start += 1;
+                    failures += 1;
+                    // Wording errors is slow, so a chunk of many gives way to an abort.
+                    if failures % GROUP_ROWS == 0 {
+                        yield_now().await;
+                    }
                 }
             }
         }

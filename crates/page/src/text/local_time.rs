@@ -10,16 +10,16 @@ const MONTHS: &str =
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Order {
-    DayFirst,
-    MonthFirst,
-    YearFirst,
+enum FirstPart {
+    Day,
+    Month,
+    Year,
 }
 
 /// What a date's own text cannot tell. Its separators and its time can, and so are not here.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DateFormat {
-    order: Order,
+    first: FirstPart,
     has_short_year: bool,
     /// Whether nothing separates the parts, as in `20310131`.
     pub is_compact: bool,
@@ -27,8 +27,8 @@ pub struct DateFormat {
 
 impl DateFormat {
     pub const DAY_FIRST: Self =
-        Self { order: Order::DayFirst, has_short_year: false, is_compact: false };
-    pub const MONTH_FIRST: Self = Self { order: Order::MonthFirst, ..Self::DAY_FIRST };
+        Self { first: FirstPart::Day, has_short_year: false, is_compact: false };
+    pub const MONTH_FIRST: Self = Self { first: FirstPart::Month, ..Self::DAY_FIRST };
 
     /// Reads a pattern like `DD/MM/YYYY` or `%d/%m/%Y`, which a time may follow, or like `dmy`.
     pub fn of_pattern(pattern: &str) -> Result<Self> {
@@ -40,10 +40,10 @@ impl DateFormat {
         let runs = expanded.as_bytes().chunk_by(|a, b| a == b);
         let is_part = |run: &&[u8]| run[0].is_ascii_alphabetic();
         let parts: Vec<_> = runs.clone().filter(is_part).take(3).collect();
-        let order = match parts[..] {
-            [[b'd', ..], [b'm', ..], [b'y', ..]] => Order::DayFirst,
-            [[b'm', ..], [b'd', ..], [b'y', ..]] => Order::MonthFirst,
-            [[b'y', ..], [b'm', ..], [b'd', ..]] => Order::YearFirst,
+        let first = match parts[..] {
+            [[b'd', ..], [b'm', ..], [b'y', ..]] => FirstPart::Day,
+            [[b'm', ..], [b'd', ..], [b'y', ..]] => FirstPart::Month,
+            [[b'y', ..], [b'm', ..], [b'd', ..]] => FirstPart::Year,
             _ => {
                 let found = excerpt(pattern.as_bytes());
                 return Err(error!(
@@ -54,7 +54,7 @@ impl DateFormat {
             }
         };
         let is_compact = runs.take(3).all(|run| is_part(&run) && matches!(run.len(), 2 | 4));
-        Ok(Self { order, has_short_year: parts.contains(&&b"yy"[..]), is_compact })
+        Ok(Self { first, has_short_year: parts.contains(&&b"yy"[..]), is_compact })
     }
 }
 
@@ -167,19 +167,19 @@ impl<'a> Reader<'a> {
         let (first, separator) = self.part_and_separator()?;
         let (second, next_separator) = self.part_and_separator()?;
         let mut parts = [first, second, self.part()?];
-        let year_at = if format.order == Order::YearFirst { 0 } else { 2 };
+        let year_at = if format.first == FirstPart::Year { 0 } else { 2 };
         let has_year = parts.iter().any(|part| matches!(part, Year(_)));
         if let (Short(year), false, true) = (parts[year_at], has_year, format.has_short_year) {
             parts[year_at] = Year(in_century(year));
         }
-        match (parts, format.order) {
+        match (parts, format.first) {
             ([Year(year), NamedMonth(month), Short(day)], _)
             | ([Short(day), NamedMonth(month), Year(year)], _)
             | ([NamedMonth(month), Short(day), Year(year)], _) => to_days(year, month, day),
             _ if separator != next_separator || b", ".contains(&separator[0]) => None,
             ([Year(year), Short(month), Short(day)], _)
-            | ([Short(day), Short(month), Year(year)], Order::DayFirst)
-            | ([Short(month), Short(day), Year(year)], Order::MonthFirst) => {
+            | ([Short(day), Short(month), Year(year)], FirstPart::Day)
+            | ([Short(month), Short(day), Year(year)], FirstPart::Month) => {
                 to_days(year, month, day)
             }
             _ => None,
@@ -191,13 +191,13 @@ impl<'a> Reader<'a> {
             true => reader.digits::<2>().map(in_century),
             false => reader.digits::<4>(),
         };
-        match format.order {
+        match format.first {
             _ if !format.is_compact => None,
-            Order::YearFirst => to_days(year(self)?, self.digits::<2>()?, self.digits::<2>()?),
-            order => {
+            FirstPart::Year => to_days(year(self)?, self.digits::<2>()?, self.digits::<2>()?),
+            first_part => {
                 let (first, second) = (self.digits::<2>()?, self.digits::<2>()?);
                 let (day, month) =
-                    if order == Order::DayFirst { (first, second) } else { (second, first) };
+                    if first_part == FirstPart::Day { (first, second) } else { (second, first) };
                 to_days(year(self)?, month, day)
             }
         }

@@ -90,6 +90,10 @@ pub fn keeps_digits(value: f64, text: &[u8]) -> bool {
     }
     /// No float has more.
     const MAX_DIGITS: usize = 767;
+    // Most long floats were printed by a program, in the shortest way.
+    if text.len() > 15 && zmij::Buffer::new().format(value).as_bytes() == text {
+        return true;
+    }
     match significant(text).count() {
         0 => value == 0.0,
         1..=15 if value.is_normal() => true,

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use spillway_page::text::number::{keeps_digits, parse_float};
+use spillway_page::text::time::Instant;
 use spillway_page::text::{DateFormat, DecimalMark, LocalTime, PlainNumber};
 use spillway_page::{Column, MAX_SAFE_INTEGER, TimeUnit, Type};
 
@@ -192,6 +193,11 @@ fn holds(condition: bool, claim: Claims) -> Claims {
 }
 
 fn as_local_number(claims: Claims, text: &[u8]) -> Claims {
+    if claims & COMMA_NUMBER == 0
+        && let plain @ 1.. = as_number(text)
+    {
+        return plain;
+    }
     let count = |mark| text.iter().filter(|&&byte| byte == mark).count();
     let (points, commas) = (count(b'.'), count(b','));
     let with = |mark| PlainNumber::new(text, mark).map_or(0, |plain| as_number(plain.text()));
@@ -230,22 +236,26 @@ fn as_number(text: &[u8]) -> Claims {
 }
 
 fn as_time(claims: Claims, text: &[u8], conventions: &Conventions) -> Claims {
+    const EITHER_ORDER: Claims = DAY_FIRST | MONTH_FIRST | SAME_IN_EITHER_ORDER;
+    if let Some(instant) = Instant::parse(text) {
+        return time_types(instant, text.len() <= "+275760-09-13".len()) | EITHER_ORDER;
+    }
     let parse = |format| LocalTime::parse(text, conventions.date_format.unwrap_or(format));
-    let day_first = parse(DateFormat::DAY_FIRST);
-    let is_iso = text.get(4) == Some(&b'-') && text[..4].iter().all(u8::is_ascii_digit);
-    let month_first = if is_iso { day_first } else { parse(DateFormat::MONTH_FIRST) };
+    let (day_first, month_first) = (parse(DateFormat::DAY_FIRST), parse(DateFormat::MONTH_FIRST));
     let orders = holds(day_first.is_some(), DAY_FIRST) | holds(month_first.is_some(), MONTH_FIRST);
-    let Some(local) = day_first.or(month_first) else { return 0 };
+    let Some(local) = day_first.or(month_first).filter(|_| claims & orders != 0) else { return 0 };
+    let types = time_types(local.at_offset(local.offset.unwrap_or(0)), local.time.is_none());
+    types | if day_first == month_first { EITHER_ORDER } else { orders }
+}
 
-    let instant = local.at_offset(local.offset.unwrap_or(0));
-    let fits = |unit| {
-        let (least, most) = Type::Timestamp { unit }.range();
-        instant.in_unit(unit).is_some_and(|value| (least..=most).contains(&value.into()))
-    };
-    let types = holds(fits(TimeUnit::Ms), MILLISECONDS | holds(local.time.is_none(), DATE))
-        | holds(fits(TimeUnit::Us), MICROSECONDS)
-        | holds(fits(TimeUnit::Ns), NANOSECONDS);
-    holds(claims & orders != 0, types)
-        | orders
-        | holds(day_first == month_first, SAME_IN_EITHER_ORDER)
+#[inline(always)]
+fn time_types(instant: Instant, is_date: bool) -> Claims {
+    let (least, most) = Type::TIMESTAMP.range();
+    let in_ms = instant.in_unit(TimeUnit::Ms).filter(|&ms| (least..=most).contains(&ms.into()));
+    if in_ms.is_some_and(|ms| ms.abs() < i64::MAX / 1_000_000) {
+        return TIME & !holds(!is_date, DATE);
+    }
+    holds(in_ms.is_some(), MILLISECONDS | holds(is_date, DATE))
+        | holds(instant.in_unit(TimeUnit::Us).is_some(), MICROSECONDS)
+        | holds(instant.in_unit(TimeUnit::Ns).is_some(), NANOSECONDS)
 }

@@ -3,7 +3,6 @@
 //! They are rewritten as JSON, so that one parser checks them.
 
 use spillway_page::json::{Reader, put_string};
-use spillway_page::nested::{Dialect, Parser};
 use spillway_page::text::{Misfit, parse_column};
 use spillway_page::{Buffer, Column, Field, Result, TextsBuilder, Type};
 
@@ -11,17 +10,12 @@ use spillway_page::{Buffer, Column, Field, Result, TextsBuilder, Type};
 pub fn parse(column: &Column, ty: Type) -> Result<Result<Column, Misfit>> {
     let texts = column.texts();
     let mut rewritten = TextsBuilder::with_capacity(column.rows(), texts.total_len())?;
-    let (mut parser, mut json, mut room) =
-        (Parser::new(Dialect::Plain), Buffer::default(), Buffer::default());
+    let (mut json, mut room) = (Buffer::default(), Buffer::default());
     for text in texts.iter() {
         json.truncate(0);
         let mut literal = Literal { rest: text, json: &mut json, room: &mut room };
         let is_literal = literal.value(ty)? && literal.rest.trim_ascii().is_empty();
-        // JSON would pass for a literal whose texts have quotes in them, so it is ruled out.
-        let is_json = is_literal && Reader::new(text).whole().is_ok();
-        room.truncate(0);
-        let is_kept = !is_literal || is_json && parser.parse(&mut room, text, ty).is_ok();
-        rewritten.push(if is_kept { text } else { &json })?;
+        rewritten.push(if is_literal { &json } else { text })?;
     }
     parse_column(&Column::new(rewritten.finish(), None), ty)
 }
@@ -107,6 +101,10 @@ impl Literal<'_> {
             (text, self.rest) = self.rest.split_at(json.map_or(plain_len, <[u8]>::len));
             match text.trim_ascii() {
                 b"" => return Ok(false),
+                // These are JSON's own, and DuckDB would have put them in quotes.
+                text if json.is_none() && (text == b"null" || text.contains(&b'"')) => {
+                    return Ok(false);
+                }
                 b"NULL" => return self.json.extend(b"null").map(|()| true),
                 text => self.room.extend(text)?,
             }

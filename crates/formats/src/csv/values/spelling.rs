@@ -1,6 +1,7 @@
 //! Reads cells in the spellings that people use.
 
 use spillway_engine::expr::Zone;
+use spillway_page::text::number::{parse_short_float, parse_short_int};
 use spillway_page::text::{
     DateFormat, DecimalMark, LocalTime, Misfit, PlainNumber, excerpt, misfit, parse_column,
     parse_scalar,
@@ -57,18 +58,28 @@ pub struct Conventions {
     zone: Option<Zone>,
     /// The unquoted cells that are null in any column, besides the empty one.
     pub nulls: Vec<String>,
-    has_own_nulls: bool,
+    /// Those of them that are no number or boolean, and so are null in quotes too, except in text.
+    /// `None` stands for the usual words.
+    missing: Option<Vec<String>>,
 }
 
 impl Conventions {
     pub fn of(options: &CsvOptions) -> Result<Self> {
         let nulls = options.nulls.iter().flatten().filter(|text| !text.is_empty());
+        let is_word = |text: &&String| {
+            [Type::Float, Type::Boolean]
+                .iter()
+                .all(|&ty| parse_scalar(text.as_bytes(), ty).is_err())
+        };
         Ok(Self {
             mark: options.decimal,
             date_format: options.date_format.as_deref().map(DateFormat::of_pattern).transpose()?,
             zone: options.time_zone.as_deref().map(Zone::named).transpose()?.flatten(),
             nulls: nulls.cloned().collect(),
-            has_own_nulls: options.nulls.is_some(),
+            missing: options
+                .nulls
+                .as_ref()
+                .map(|all| all.iter().filter(is_word).cloned().collect()),
         })
     }
 
@@ -81,10 +92,9 @@ impl Conventions {
 
     /// Whether a cell that is no value is a word for a missing one.
     pub fn is_missing(&self, text: &[u8]) -> bool {
-        if self.has_own_nulls {
-            self.nulls.iter().any(|word| word.as_bytes() == text)
-        } else {
-            USUAL_NULLS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
+        match &self.missing {
+            Some(words) => words.iter().any(|word| word.as_bytes() == text),
+            None => USUAL_NULLS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())),
         }
     }
 
@@ -105,9 +115,20 @@ impl Conventions {
             }
         }
         let mut values = ColumnBuilder::new(ty, texts.rows())?;
-        for (row, cell) in texts.texts().iter().enumerate() {
-            let text = cell.trim_ascii();
-            values.push(match self.value(text, ty, spelling) {
+        let (padded, (least, most)) = (texts.texts().data.padded(), ty.range());
+        for (row, span) in texts.texts().spans.iter().enumerate() {
+            let (at, len) = (span.start as usize, span.len as usize);
+            let short = match ty {
+                Type::Float if !plain_would_misread => {
+                    parse_short_float(padded, at, len).map(Cell::Float)
+                }
+                _ if ty.is_integer() => parse_short_int(padded, at, len)
+                    .filter(|&value| (least..=most).contains(&value.into()))
+                    .map(Cell::Int),
+                _ => None,
+            };
+            let text = padded[span.range()].trim_ascii();
+            values.push(match short.or_else(|| self.value(text, ty, spelling)) {
                 Some(value) => value,
                 None if text.is_empty() || self.is_missing(text) => Cell::Null,
                 None => return Ok(Err(Misfit { row, error: self.refusal(text, ty, spelling) })),
@@ -160,6 +181,10 @@ impl Conventions {
 
     #[cold]
     fn refusal(&self, text: &[u8], ty: Type, spelling: Spelling) -> Error {
+        let has_digits = text.iter().any(u8::is_ascii_digit);
+        let Some(rivals) = Spelling::rivals(ty).filter(|_| has_digits) else {
+            return misfit(text, ty);
+        };
         let found = excerpt(text);
         let is_read_by = |spelling: Spelling| match ty.is_time() {
             true => spelling.time(text).is_some(),
@@ -167,7 +192,6 @@ impl Conventions {
                 .number(text)
                 .is_some_and(|number| parse_scalar(number.text(), Type::Float).is_ok()),
         };
-        let Some(rivals) = Spelling::rivals(ty) else { return misfit(text, ty) };
         let cause = match spelling {
             _ if ty.is_time() && spelling.time(text).is_some_and(|t| self.offset(t).is_none()) => {
                 return error!(BadInput, "{found} is a time that the clocks of timeZone skip");
