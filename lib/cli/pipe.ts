@@ -1,8 +1,8 @@
 // A command may read an input several times: for its format, its names, its types and its rows.
 
-import { createReadStream, statSync } from 'node:fs';
+import { constants, openSync, statSync, writeFileSync } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
-import { addAbortSignal, type Readable } from 'node:stream';
+import { chunksOf } from './descriptor.js';
 
 export const STANDARD_STREAM = '-';
 
@@ -21,23 +21,24 @@ export function isPipe(name: string): boolean {
 /** An input that can be read only once, and the file that it is copied to as far as it is needed. */
 export class Pipe {
   readonly copy: string;
-  readonly #source: Readable;
-  readonly #chunks: AsyncIterator<Buffer>;
+  readonly #closing = new AbortController();
+  readonly #chunks: AsyncIterator<Uint8Array>;
   readonly #file: FileHandle;
   #length = 0;
   #pulling: Promise<boolean> | undefined;
 
-  private constructor(source: Readable, copy: string, file: FileHandle) {
+  private constructor(fd: number, copy: string, file: FileHandle, signal: AbortSignal) {
     this.copy = copy;
-    this.#source = source;
-    this.#chunks = source[Symbol.asyncIterator]();
+    this.#chunks = chunksOf(fd, AbortSignal.any([signal, this.#closing.signal]));
     this.#file = file;
   }
 
   static async open(name: string, copy: string, signal: AbortSignal): Promise<Pipe> {
-    const file = await open(copy, 'w+');
-    const source = isStandardInput(name) ? process.stdin : createReadStream(name);
-    return new Pipe(addAbortSignal(signal, source), copy, file);
+    // Opening a named pipe would otherwise wait for its writer, and not hear Ctrl-C.
+    const fd = isStandardInput(name)
+      ? 0
+      : openSync(name, constants.O_RDONLY | constants.O_NONBLOCK);
+    return new Pipe(fd, copy, await open(copy, 'w+'), signal);
   }
 
   /** Copies until there are `bytes`, and says whether the input was that long. */
@@ -55,7 +56,7 @@ export class Pipe {
   }
 
   async close(): Promise<void> {
-    this.#source.destroy();
+    this.#closing.abort();
     await this.#file.close();
   }
 
@@ -70,7 +71,7 @@ export class Pipe {
   async #pull(): Promise<boolean> {
     const { done, value } = await this.#chunks.next();
     if (done) return false;
-    await this.#file.appendFile(value);
+    writeFileSync(this.#file.fd, value);
     this.#length += value.length;
     return true;
   }
