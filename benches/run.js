@@ -1,7 +1,7 @@
 // Times Spillway beside its peers, checks that their answers are equal, and prints the results as
 // Markdown. Progress goes to standard error.
 
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEngine } from './harness/adapters.js';
 import { remove } from './harness/databases.js';
@@ -35,6 +35,7 @@ const options = readOptions({
 const { only = everyWorkload(options.suite), engines, runs, json, rebuild, ...shared } = options;
 
 const workloads = only.map((name) => [name, workloadFor(name, shared)]);
+mkdirSync(shared.data, { recursive: true });
 const results = [];
 for (const [name, workload] of workloads) {
   const { rows, target, mean, leftOut } = workload;
