@@ -154,6 +154,34 @@ test("a stream's error comes back as it is", async (t) => {
   await t.throwsAsync((await openDb(t)).csv(Readable.from(failing())).count(), { is: failure });
 });
 
+test("a stream's error from before the query runs comes back too", async (t) => {
+  const db = await openDb(t);
+  for (const read of [(stream) => db.lines(stream), (stream) => db.from(stream, Wide)]) {
+    const stream = createReadStream(newPath());
+    const query = read(stream);
+    await new Promise((resolve) => stream.on('close', resolve));
+    await t.throwsAsync(query.toArray(), { code: 'ENOENT' });
+  }
+  const failure = new Error('the upload broke');
+  const broken = new ReadableStream({ start: (controller) => controller.error(failure) });
+  await t.throwsAsync(db.lines(broken).count(), { is: failure });
+});
+
+test('a stream that other code has drained is not an empty input', async (t) => {
+  const db = await openDb(t);
+  const [node, web] = [Readable.from([PLAIN]), new Blob([PLAIN]).stream()];
+  const flowing = new PassThrough();
+  await Promise.all([buffer(node), buffer(web)]);
+  await new Promise((resolve) => flowing.on('data', resolve).write('lost\n'));
+  for (const stream of [node, web, flowing]) {
+    await t.throwsAsync(db.lines(stream).count(), { instanceOf: TypeError, message: /only once/ });
+  }
+  const begun = new PassThrough().end('a\nb\n');
+  begun.read(2);
+  t.deepEqual(await db.lines(begun).toArray(), [{ line: 'b' }]);
+  t.is(await db.lines(new Blob([]).stream()).count(), 0);
+});
+
 test.serial('an endless stream is read no faster than its rows, and is destroyed', async (t) => {
   const db = await openDb(t);
   let sent = 0;
@@ -180,7 +208,8 @@ test('an abort ends a wait for a stream that has gone silent', async (t) => {
 test('a named pipe is read as a stream', async (t) => {
   const path = newPath();
   execFileSync('mkfifo', [path]);
-  const [rows] = await Promise.all([(await openDb(t)).csv(path).toArray(), writeFile(path, PLAIN)]);
+  const db = await openDb(t);
+  const [rows] = await Promise.all([db.csv(path).toArray(), writeFile(path, PLAIN)]);
   assertRows(t, rows, ROWS);
 });
 

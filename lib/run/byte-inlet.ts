@@ -40,8 +40,6 @@ export class ByteInlet implements Feeder {
     this.#name = name;
     this.#bytes = bytes;
     if (types.isUint8Array(bytes)) [this.#rest, this.#hasEnded] = [bytes, true];
-    // Unheard, an error before the first read would end the process. Reading reports it.
-    else if (hasMethod(bytes, 'on')) (bytes as unknown as NodeJS.EventEmitter).on('error', ignore);
   }
 
   async feed(supply: Supply): Promise<void> {

@@ -1,3 +1,5 @@
+import type { Readable } from 'node:stream';
+import { ignore } from '../errors.js';
 import type { RowFormat } from '../frames/row-format.js';
 import * as check from '../options.js';
 import type { Field, RowsSource } from '../plan.js';
@@ -23,6 +25,7 @@ export class RowSource implements RowsSource {
     this.#caller = caller;
     this.#rows = typeof rows === 'function' ? (rows as Rows<unknown>) : iterable(caller, rows);
     this.#format = format;
+    holdErrors(rows);
   }
 
   get columns(): Field[] {
@@ -58,8 +61,23 @@ function iterable(caller: string, rows: unknown): AnyIterable<unknown> {
   throw check.wrongType(`the rows of ${caller}`, 'an iterable or an async iterable', rows);
 }
 
+/** Unheard, a stream's error before the first read would end the process. Reading reports it. */
+export function holdErrors(source: unknown): void {
+  if (check.hasMethod(source, 'on')) (source as NodeJS.EventEmitter).on('error', ignore);
+}
+
+/** Whether other code has read a stream to its end, or is letting its data go by. */
+function isDrained(source: object): boolean {
+  const stream = source as Readable;
+  if (!check.hasMethod(source, 'getReader')) {
+    return stream.readableEnded || (stream.readableFlowing === true && stream.readableDidRead);
+  }
+  const { Readable, isErrored, isReadable } = process.getBuiltinModule('node:stream');
+  return Readable.isDisturbed(stream) && !isReadable(stream) && !isErrored(stream);
+}
+
 export function spend<T extends object>(oneShot: T): T {
-  if (spent.has(oneShot)) {
+  if (spent.has(oneShot) || isDrained(oneShot)) {
     throw new TypeError(
       'an iterator or a stream can be read only once, and this one has already been read; ' +
         'pass an array, or a function that makes a new one',

@@ -5,6 +5,7 @@ import * as check from '../options.js';
 import type { Field, FileSource, Format } from '../plan.js';
 import { ByteInlet, type Chunks } from '../run/byte-inlet.js';
 import { Rejects, type BadRow } from '../run/rejects.js';
+import { holdErrors } from '../run/row-source.js';
 import type { Feeder } from '../run/run.js';
 import { toFields, type Schema } from '../schema.js';
 
@@ -60,6 +61,7 @@ export class FileInput implements FileSource {
     if (types.isUint8Array(input) || check.hasMethod(input, Symbol.asyncIterator)) {
       this.#bytes = input as Uint8Array | Chunks;
       this.origin = { stream: { name: nameOf(this.#bytes), inlet: 0 } };
+      holdErrors(input);
     } else {
       this.origin = { paths: pathsOf(input, `the input of ${caller}`) };
     }
@@ -87,7 +89,8 @@ function pathsOf(input: unknown, name: string): string[] {
   if (typeof input === 'string' || input instanceof URL) return [check.path(input, name)];
   if (!Array.isArray(input))
     throw check.wrongType(name, 'a path, a list of paths, bytes or a stream', input);
-  if (input.length === 0) throw check.outOfRange(name, 'one path or more', input);
+  if (input.length === 0)
+    throw new RangeError(`${name} must be one path or more, not an empty list`);
   return check.listOf(check.path)(input, name);
 }
 
