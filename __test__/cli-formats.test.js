@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { Table, tableToIPC, TimeSecond, vectorFromArray } from 'apache-arrow';
 import test from 'ava';
 import { assertPrints, assertPrintsInAnyOrder, assertRefuses, lines } from './support/cli.js';
 import { onTerminal, spillway, start } from './support/cli.js';
@@ -113,6 +114,58 @@ test('bad rows are not lost with the file that has them', async (t) => {
   await assertRefuses(t, ['convert', file, '--bad-rows', 'skip', '-o', file], /--rejects/, 2);
   await assertRefuses(t, ['convert', file, '--rejects', file], /file of its own/, 2);
   t.is(readFileSync(file, 'utf8'), lines('a', '1,2'));
+});
+
+test('a file is replaced only once its bad rows are safe', async (t) => {
+  const [file, rejects] = [newFile(lines('a,b', '4,5', '1', '2,3')), newPath('rejects.ndjson')];
+  const args = ['sort', file, '--by', 'a', '-o', file, '--rejects'];
+  t.like(await spillway([...args, newFolder()]), { code: 1 });
+  t.like(await spillway([...args, newPath('r.parquet.gz')]), { code: 2 });
+  t.is(readFileSync(file, 'utf8'), lines('a,b', '4,5', '1', '2,3'));
+  t.regex((await spillway([...args, rejects])).stderr, /left out 1 bad row;/);
+  t.like(JSON.parse(readFileSync(rejects, 'utf8')), { line: 3, text: '1' });
+  t.is(readFileSync(file, 'utf8'), lines('a,b', '2,3', '4,5'));
+});
+
+test('NDJSON numbers are not ordered, or written over, as text', async (t) => {
+  const rows = ['{"a":9,"s":"9"}', '{"a":10.5,"s":"10"}', '{"a":9007199254740993,"s":""}'];
+  const file = newFile(lines(...rows.toReversed()), 'input.ndjson');
+  for (const args of [
+    ['sort', file, '--by', 'a'],
+    ['group', file, '--agg', 'max:a'],
+    ['sort', file, '--by', 's', '-o', file],
+  ]) {
+    await assertRefuses(t, args, /column "a".*--type a=json/);
+  }
+  await assertPrints(t, ['sort', file, '--by', 'a', '--type', 'a=json'], rows);
+  await assertPrints(t, ['top', file, '--by', 's:desc', '-n', '1', '--select', 's'], ['{"s":"9"}']);
+});
+
+test('--type does not trip over an unused column that cannot be read', (t) => {
+  const table = new Table({ a: vectorFromArray([1]), at: vectorFromArray([1], new TimeSecond()) });
+  const file = newFile(tableToIPC(table, 'file'), 'input.arrow');
+  return assertPrints(t, ['convert', file, '--select', 'a', '--type', 'a=float'], ['a', '1']);
+});
+
+test('a packed input is known by its content, or its packing is named', async (t) => {
+  for (const extension of ['parquet', 'arrow', 'arrows']) {
+    const file = newPath(`orders.${extension}`);
+    await assertPrints(t, ['convert', orders, '-o', file], []);
+    await assertPrints(t, ['sort', '-', '--by', 'id'], SORTED, gzipSync(readFileSync(file)));
+  }
+  await assertRefuses(t, ['count', newFile('BZh91AY&SY', 'input.csv.bz2')], /bzcat/);
+});
+
+test('a flag for CSV is not ignored with another input', async (t) => {
+  await assertRefuses(t, ['head', events, '--time-zone', 'Europe/Oslo'], /only for CSV input/, 2);
+  await assertPrints(t, ['head', events, '-n', '0', '-d', ';', '-t', 'csv'], ['id;tags']);
+});
+
+test('--type is checked even where the result does not need the value', async (t) => {
+  const file = newFile(lines('a,b', 'q,x'));
+  for (const command of [['sort', '--by', 'b'], ['count']]) {
+    await assertRefuses(t, [...command, file, '--type', 'a=int'], /line 2, column "a"/);
+  }
 });
 
 test('head ends without the rest of its pipe', async (t) => {

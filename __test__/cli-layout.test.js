@@ -1,8 +1,9 @@
 // What a command keeps of its input's names and layout.
 
 import { readFileSync } from 'node:fs';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import test from 'ava';
-import { assertPrints, assertRefuses, lines } from './support/cli.js';
+import { assertPrints, assertRefuses, lines, spillway } from './support/cli.js';
 import { newFile } from './support/files.js';
 
 test('join may match one column with two', (t) => {
@@ -34,6 +35,28 @@ for (const delimiter of [';', '\t']) {
     t.is(readFileSync(file, 'utf8'), text('1 x', '2 1,5'));
   });
 }
+
+test('a file sorted onto itself keeps its empty rows, its mark and its packing', async (t) => {
+  const [before, after] = [lines('a,b', '2,x', ',', '1,y'), lines('a,b', '1,y', '2,x', ',')];
+  const [marked, packed] = [newFile(`\uFEFF${before}`), newFile(gzipSync(before))];
+  for (const file of [marked, packed]) {
+    await assertPrints(t, ['sort', file, '--by', 'a', '-o', file], []);
+  }
+  t.is(readFileSync(marked, 'utf8'), `\uFEFF${after}`);
+  t.is(String(gunzipSync(readFileSync(packed))), after);
+});
+
+test('a file that loses its encoding or its line ends is said to', async (t) => {
+  for (const [content, ...flags] of [
+    ['a\r\né\r\n'],
+    [Buffer.from('a\né\n', 'latin1'), '--encoding', 'latin1'],
+  ]) {
+    const file = newFile(content);
+    const stderr = `spillway: ${file} is now UTF-8 with LF line ends\n`;
+    t.like(await spillway(['convert', file, '-o', file, ...flags]), { code: 0, stderr });
+    t.is(readFileSync(file, 'utf8'), lines('a', 'é'));
+  }
+});
 
 const TITLED = lines('Report', 'a', '2', '1');
 

@@ -1,12 +1,15 @@
+import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
+import { constants, openSync, readdirSync, readFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import test from 'ava';
 import {
   assertPrints,
   assertPrintsInAnyOrder,
   assertRefuses,
   lines,
+  MAIN,
   spillway,
   start,
 } from './support/cli.js';
@@ -153,6 +156,8 @@ for (const [mistake, args, exitCode, message] of [
   ['an unknown aggregate', ['group', prices, '--agg', 'total:price'], 2, /total:price/],
   ['a clash of names', ['join', left, left, '--on', 'id'], 2, /suffix/],
   ['an unknown format', ['convert', prices, '-t', 'xlsx'], 2, /parquet/],
+  ['the name of a workbook', ['convert', prices, '-o', newPath('o.xlsx')], 2, /o\.xlsx/],
+  ['an unknown packing', ['convert', prices, '--rejects', newPath('o.csv.bz2')], 2, /\.zst/],
 ]) {
   test(`${mistake} is one line on standard error`, (t) =>
     assertRefuses(t, args, message, exitCode));
@@ -176,6 +181,16 @@ test('a closed pipe ends the command quietly', async (t) => {
   t.deepEqual(await outcome, { code: 0, stderr: '' });
 });
 
+test('a full disk under standard output is reported once', (t) => {
+  const stdio = ['ignore', openSync('/dev/full', 'w'), 'pipe'];
+  for (const flags of [[], ['--explain']]) {
+    const args = [MAIN, 'convert', prices, ...flags];
+    const { status, stderr } = spawnSync(process.execPath, args, { stdio, encoding: 'utf8' });
+    t.is(status, 1);
+    t.regex(stderr, /^spillway: .*no space.*\n$/);
+  }
+});
+
 test('Ctrl-C removes all that the command had made', async (t) => {
   const folder = newFolder();
   const { child, outcome } = start(['demo', '--orders', '1000000000', '--temp-dir', folder]);
@@ -184,6 +199,30 @@ test('Ctrl-C removes all that the command had made', async (t) => {
   child.kill('SIGINT');
   t.deepEqual(await outcome, { code: 130, stderr: '' });
   t.deepEqual(files(), []);
+});
+
+for (const isNamed of [false, true]) {
+  test(`a signal ends the wait for the reader of ${isNamed ? 'a named pipe' : 'standard output'}`, async (t) => {
+    const [file, path] = [newFile(paddedRows(shuffledIds(100_000))), newPath()];
+    execFileSync('mkfifo', [path]);
+    const pipe = new Socket({ fd: openSync(path, constants.O_RDWR), writable: false });
+    t.teardown(() => pipe.destroy());
+    const { child } = start(['convert', file, '-o', isNamed ? path : '-']);
+    const reader = isNamed ? pipe : child.stdout;
+    while (reader.readableLength < reader.readableHighWaterMark)
+      await setTimeout(10, reader.read(0));
+    child.kill('SIGTERM');
+    const [code, signal] = await once(child, 'exit');
+    t.true(code === 143 || signal === 'SIGTERM');
+  });
+}
+
+test('a repeated signal does not cut the clean-up short', async (t) => {
+  const folder = newFolder();
+  const { child } = start(['convert', '-', '--temp-dir', folder]);
+  while (readdirSync(folder).length === 0) await setTimeout(10);
+  while (child.kill('SIGTERM')) await setImmediate();
+  t.deepEqual(readdirSync(folder), []);
 });
 
 test('the demo spills, shows its result and its cost, and cleans up', async (t) => {

@@ -11,7 +11,6 @@ import { toSchema } from '../schema.js';
 import type { AnyQuery, Files } from './files.js';
 import type { Input, Uses } from './input.js';
 import { Sample } from './lookalikes.js';
-import { replaces, pathOf } from './output.js';
 import { shownName } from './pipe.js';
 
 type Types = ReadonlyMap<string, ColumnType>;
@@ -55,8 +54,8 @@ export class CsvInput implements Input {
 
   /** Reads the header. */
   static async open(files: Files, names: string[], source: () => Source): Promise<CsvInput> {
-    const survey = await read(files, source).survey([], { signal: files.session.signal });
-    if (survey.skippedLines > 0 && names.some((name) => replaces(pathOf(files.flags), name))) {
+    const survey = await read(files, names, source).survey([], { signal: files.session.signal });
+    if (survey.skippedLines > 0 && files.overwrites(names)) {
       throw new TypeError('writing over an input would lose its title, or what --skip passes over');
     }
     return new CsvInput(files, names, source, survey);
@@ -84,7 +83,7 @@ export class CsvInput implements Input {
   cells(twins: Twin[] = []): AnyQuery {
     const texts = this.#schema(new Map());
     const schema = { ...texts, ...Object.fromEntries(twins.map(({ name, type }) => [name, type])) };
-    return read(this.#files, this.#source, {
+    return read(this.#files, this.names, this.#source, {
       schema: schema as UnknownSchema,
       twins: twins.map(({ column }) => Object.keys(texts).indexOf(column)),
       onBadRow: this.#files.onBadRow({ isFinal: true }),
@@ -135,7 +134,7 @@ export class CsvInput implements Input {
 
   async #infer(columns: string[]): Promise<Types> {
     if (columns.length === 0) return new Map();
-    const file = read(this.#files, this.#source);
+    const file = read(this.#files, this.names, this.#source);
     const { inferred } = await this.#files.track('Finding types', (run) =>
       file.survey(columns, run),
     );
@@ -152,7 +151,9 @@ export class CsvInput implements Input {
 
   #select(types: Types, options?: CsvOptions<UnknownSchema>): AnyQuery {
     const schema = this.#schema(types);
-    return read(this.#files, this.#source, { schema, ...options }).select(...this.columns);
+    return read(this.#files, this.names, this.#source, { schema, ...options }).select(
+      ...this.columns,
+    );
   }
 
   /** An object puts its integer keys first, so a query has to restore the order. */
@@ -184,12 +185,25 @@ export class CsvInput implements Input {
   }
 }
 
-function read(files: Files, source: () => Source, options?: CsvOptions<UnknownSchema>): AnyQuery {
+function read(
+  files: Files,
+  names: string[],
+  source: () => Source,
+  options?: CsvOptions<UnknownSchema>,
+): AnyQuery {
   const { delimiter, header, skip, encoding, decimal, dateFormat, timeZone, trim } = files.flags;
   return files.session.db.csv(source(), {
-    ...{ delimiter, header, skip, encoding, decimal, dateFormat, timeZone, trim },
+    delimiter,
+    header,
+    skip,
+    encoding,
+    decimal,
+    dateFormat,
+    timeZone,
+    trim,
     nulls: files.flags.null,
-    skipEmptyRows: !files.flags.keepEmptyRows,
+    // A file that is written over would lose them for good.
+    skipEmptyRows: !files.flags.keepEmptyRows && !files.overwrites(names),
     onBadRow: files.onBadRow({ isFinal: false }),
     ...options,
   });

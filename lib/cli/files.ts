@@ -1,18 +1,28 @@
 // The inputs and the output of one command, as its flags describe them.
 
-import type {
-  CsvOptions,
-  Input as Source,
-  Query,
-  RunOptions,
-  Schema,
-  UnknownSchema,
+import {
+  SpillwayError,
+  type BadRow,
+  type CsvOptions,
+  type Input as Source,
+  type Query,
+  type RunOptions,
+  type Schema,
+  type UnknownSchema,
 } from '../index.js';
 import { CsvInput } from './csv-input.js';
 import { planOf } from './explain.js';
 import type { FileFlags } from './flags.js';
-import { formatByContent, formatByName, SIGNATURE_BYTES, type Format } from './formats.js';
+import {
+  formatByContent,
+  formatByName,
+  isText,
+  SIGNATURE_BYTES,
+  storageOf,
+  type Format,
+} from './formats.js';
 import { TypedInput, type Input } from './input.js';
+import { complain } from './messages.js';
 import { delimiterByName, Output, pathOf, replaces, type Result } from './output.js';
 import { isPipe, Pipe, shownName } from './pipe.js';
 import { withProgress } from './progress.js';
@@ -21,6 +31,17 @@ import { inSession, type Session } from './session.js';
 
 /** The command line learns its columns at run time. */
 export type AnyQuery = Query<UnknownSchema>;
+
+const CSV_FLAGS = {
+  delimiter: '--delimiter',
+  skip: '--skip',
+  trim: '--trim',
+  keepEmptyRows: '--keep-empty-rows',
+  null: '--null',
+  decimal: '--decimal',
+  dateFormat: '--date-format',
+  timeZone: '--time-zone',
+} as const;
 
 /** Runs a command that makes a query of its inputs, and writes the result. */
 export function transform(
@@ -67,33 +88,44 @@ export class Files {
   /** One input, of one file or several. With `isPartial`, CSV is taken from a pipe only as needed. */
   async open(names: string[], { isPartial = false } = {}): Promise<Input> {
     const input = await this.#open(names, isPartial);
-    this.#checkForcedTypes();
+    this.#checkFlags();
     return input;
   }
 
   /** Two inputs, of a file each. */
   async openPair(left: string, right: string): Promise<[Input, Input]> {
     const pair: [Input, Input] = [await this.#open([left]), await this.#open([right])];
-    this.#checkForcedTypes();
+    this.#checkFlags();
     return pair;
   }
 
   /** Its defaults follow the open inputs. */
   get output(): Output {
     const [path, first] = [pathOf(this.flags), this.#inputs[0]];
-    const replaced = this.#inputs.find(({ names }) => names.some((name) => replaces(path, name)));
+    const replaced = this.#replaced;
     const format = replaced?.format ?? (first?.format === 'ndjson' ? 'ndjson' : 'csv');
     const delimiter =
       path === undefined
         ? (this.flags.delimiter ?? delimiterByName(first?.names[0] ?? ''))
         : (replaced?.delimiter ?? delimiterByName(path) ?? this.flags.delimiter);
-    return new Output(this.flags, { format, delimiter });
+    const { compress, bom } = replaced ? storageOf(path!) : {};
+    return new Output(this.flags, { format, delimiter, compress, bom });
+  }
+
+  /** Whether the output would replace one of these files. */
+  overwrites(names: string[]): boolean {
+    return names.some((name) => replaces(pathOf(this.flags), name));
+  }
+
+  get #replaced(): Input | undefined {
+    return this.#inputs.find(({ names }) => this.overwrites(names));
   }
 
   /** What a reader does with a bad row. Only the run that makes the result reports them. */
   onBadRow({ isFinal }: { isFinal: boolean }): CsvOptions['onBadRow'] {
     const rejects = this.#rejects;
-    if (!rejects) return 'fail';
+    // Only with a function are the cells checked that the result does not need.
+    if (!rejects) return isFinal && this.flags.type ? failOn : 'fail';
     if (!isFinal) return 'skip';
     return ({ file, message, ...row }) =>
       rejects.add({ ...row, file: this.restoreNames(file), message: this.restoreNames(message) });
@@ -124,7 +156,22 @@ export class Files {
       return console.log(this.restoreNames(plan));
     }
     const { output } = this;
+    const isInPlace = this.#replaced !== undefined;
+    const isRecoded = isInPlace && this.#isRecoded(output);
+    if (isInPlace && this.#rejects) {
+      // The bad rows must be safe before their only copy is replaced.
+      await this.track('Finding bad rows', (run) => result.rows.count(run));
+      await this.#rejects.save();
+    }
     await this.track('Running', (run, endBar) => output.write(result, run, endBar));
+    if (isRecoded && !this.flags.quiet) complain(`${output.path} is now UTF-8 with LF line ends`);
+  }
+
+  /** Whether the file that is to be replaced has an encoding or line ends that are not written. */
+  #isRecoded({ path, format }: Output): boolean {
+    const { isUtf16, hasReturns } = storageOf(path!);
+    const isUtf8 = !isUtf16 && new TextDecoder(this.flags.encoding).encoding === 'utf-8';
+    return isText(format) && (hasReturns || !isUtf8);
   }
 
   restoreNames(text: string): string {
@@ -150,7 +197,14 @@ export class Files {
     return input;
   }
 
-  #checkForcedTypes(): void {
+  /** Refuses the flags that no input would heed. */
+  #checkFlags(): void {
+    const hasCsv = this.#inputs.some(({ format }) => format === 'csv');
+    for (const [key, flag] of Object.entries(CSV_FLAGS)) {
+      if (hasCsv || this.flags[key as keyof typeof CSV_FLAGS] === undefined) continue;
+      if (key === 'delimiter' && this.output.format === 'csv') continue;
+      throw new TypeError(`${flag} is only for CSV input`);
+    }
     for (const column of this.flags.type?.keys() ?? []) {
       if (this.#inputs.some((input) => input.forced.has(input.resolve(column)))) continue;
       throw new TypeError(`--type names ${JSON.stringify(column)}, which is not a column`);
@@ -163,7 +217,7 @@ export class Files {
     if ([...names, output ?? []].flat().some((name) => replaces(rejects, name))) {
       throw new TypeError('--rejects needs a file of its own');
     }
-    if (badRows === 'skip' && !rejects && names.some((name) => replaces(output, name))) {
+    if (badRows === 'skip' && !rejects && this.overwrites(names)) {
       throw new TypeError(
         'writing over an input would lose its bad rows; keep them with --rejects',
       );
@@ -194,7 +248,12 @@ export class Files {
     const { db, signal } = this.session;
     const pipe = this.#pipes.get(names[0]!);
     await pipe?.copyTo(SIGNATURE_BYTES);
-    const lines = db.lines(pipe?.replay() ?? names[0]!, { encoding: this.flags.encoding });
+    const lines = (encoding = this.flags.encoding) =>
+      db.lines(pipe?.replay() ?? names[0]!, { encoding });
     return formatByContent(pipe?.copy ?? names[0]!, lines, signal);
   }
+}
+
+function failOn({ message }: BadRow): never {
+  throw new SpillwayError('BAD_INPUT', message);
 }

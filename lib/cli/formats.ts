@@ -1,8 +1,8 @@
 // Which format a file is in.
 
-import { open } from 'node:fs/promises';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { Option } from 'commander';
-import type { Lines, Query } from '../index.js';
+import { SpillwayError, type Lines, type Query } from '../index.js';
 
 const FORMATS = ['csv', 'ndjson', 'parquet', 'arrow'] as const;
 
@@ -20,6 +20,10 @@ const BY_EXTENSION = new Map<string | undefined, Format>([
   ['feather', 'arrow'],
 ]);
 
+/** Extensions that promise a format or a packing which is not written. */
+const FOREIGN =
+  /^(?:xls[xmb]?|ods|avro|orc|sqlite3?|duckdb|xml|html?|pdf|bz2|xz|lz4|lzma|br|sz|snappy|zip|7z|rar|tar|tgz|gzip|zstd)$/;
+
 /** How a file starts, read as Latin-1. The last is Arrow's stream format. */
 const SIGNATURES: [RegExp, Format][] = [
   [/^PAR1[^ -~]/, 'parquet'],
@@ -27,6 +31,18 @@ const SIGNATURES: [RegExp, Format][] = [
   [/^\xFF{4}/, 'arrow'],
 ];
 export const SIGNATURE_BYTES = 8;
+
+const UNREAD: [RegExp, string][] = [
+  [/^BZh[1-9]1AY&/, 'packed with bzip2, which is not read; pipe it through bzcat'],
+  [/^\xFD7zXZ/, 'packed with xz, which is not read; pipe it through xzcat'],
+  [/^PK[^ -~]{2}/, 'a zip archive or a workbook, which is not read; unpack it, or save it as CSV'],
+];
+
+const PACKINGS = [
+  ['\x1F\x8B', 'gzip'],
+  ['\x28\xB5\x2F\xFD', 'zstd'],
+] as const;
+const LINE_BYTES = 16 * 1024;
 
 export function formatOption(flag: string, description: string): Option {
   return new Option(`${flag} <format>`, description).choices(FORMATS);
@@ -45,16 +61,31 @@ export function formatByName(name: string): Format | undefined {
   return BY_EXTENSION.get(extensionOf(name));
 }
 
+export function isForeign(name: string): boolean {
+  return FOREIGN.test(extensionOf(name) ?? '');
+}
+
 /** For an input whose name does not tell. One that cannot be read is left to the CSV reader. */
 export async function formatByContent(
   path: string,
-  lines: Query<Lines>,
+  lines: (encoding?: string) => Query<Lines>,
   signal: AbortSignal,
 ): Promise<Format> {
-  const start = await startOf(path).catch(() => '');
+  let start = startOf(path, SIGNATURE_BYTES);
+  const unread = UNREAD.find(([signature]) => signature.test(start));
+  if (unread) {
+    throw new SpillwayError('BAD_INPUT', `${path} is ${unread[1]}`);
+  }
+  if (storageOf(path).compress) {
+    // The reader of lines unpacks it, and in this encoding takes any byte.
+    const unpacked = lines('latin1').select((row) => ({
+      start: row.line.slice(0, SIGNATURE_BYTES),
+    }));
+    start = (await unpacked.first({ signal }).catch(() => undefined))?.start ?? '';
+  }
   const signed = SIGNATURES.find(([signature]) => signature.test(start));
   if (signed) return signed[1];
-  const first = await lines
+  const first = await lines()
     .select((row) => ({ start: row.line.trim().slice(0, SIGNATURE_BYTES) }))
     .where((row) => row.start.ne(''))
     .first({ signal })
@@ -62,12 +93,24 @@ export async function formatByContent(
   return /^(?:\[\s*)?\{\s*(?:["}]|$)|^\[$/.test(first?.start ?? '') ? 'ndjson' : 'csv';
 }
 
-async function startOf(path: string): Promise<string> {
-  const file = await open(path);
+/** How a file of text is stored, as far as its first bytes tell. */
+export function storageOf(path: string) {
+  const start = startOf(path, LINE_BYTES);
+  const compress = PACKINGS.find(([signature]) => start.startsWith(signature))?.[1];
+  const isUtf16 = /^(?:\xFF\xFE|\xFE\xFF)/.test(start);
+  const bom = isUtf16 || start.startsWith('\xEF\xBB\xBF');
+  return { compress, bom, isUtf16, hasReturns: !compress && /^[^\n]*\r/.test(start) };
+}
+
+/** As Latin-1. It is empty if the file cannot be read, which its reader will report. */
+function startOf(path: string, bytes: number): string {
+  let fd: number | undefined;
   try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(SIGNATURE_BYTES));
-    return buffer.toString('latin1', 0, bytesRead);
+    const buffer = Buffer.alloc(bytes);
+    return buffer.toString('latin1', 0, readSync((fd = openSync(path, 'r')), buffer));
+  } catch {
+    return '';
   } finally {
-    await file.close();
+    if (fd !== undefined) closeSync(fd);
   }
 }

@@ -17,6 +17,7 @@ import { Interrupted } from './session.js';
 
 const EXIT_FAILURE = 1;
 const EXIT_USAGE = 2;
+const LINGER_MS = 500;
 
 const OVERVIEW = `
 Files are CSV, NDJSON, Parquet or Arrow, as their extensions say, with or without .gz or .zst.
@@ -51,13 +52,18 @@ for (const add of [...FILE_COMMANDS, ...DATABASE_COMMANDS, addDemo]) add(program
 
 // A reader such as `head` closes the pipe once it has what it wants.
 process.stdout.on('error', (error) => {
-  if (!isClosedPipe(error)) process.exitCode = EXIT_FAILURE;
+  // By then, a command that saw the error has reported it.
+  process.once('exit', () => (process.exitCode ||= report(error)));
 });
 
 try {
   await program.parseAsync(withExplainMode(process.argv));
 } catch (error) {
   process.exitCode = report(error);
+  if (error instanceof Interrupted) {
+    // A write that waits for a pipe's reader keeps the process alive, and can hold up `exit` too.
+    setTimeout(() => process.kill(process.pid, error.signal), LINGER_MS).unref();
+  }
 }
 
 /** Tells the user what they do not know already, and gives the exit code. */

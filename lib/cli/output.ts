@@ -6,7 +6,7 @@ import { Writable } from 'node:stream';
 import type { RunOptions, WriteCsvOptions } from '../index.js';
 import type { AnyQuery } from './files.js';
 import type { OutputFlags } from './flags.js';
-import { extensionOf, formatByName, isText, type Format } from './formats.js';
+import { extensionOf, formatByName, isForeign, isText, type Format } from './formats.js';
 import { isStandardInput, STANDARD_STREAM } from './pipe.js';
 
 /** What a command writes. */
@@ -26,6 +26,8 @@ export interface Result {
 export interface Defaults {
   format: Format;
   delimiter?: string;
+  compress?: OutputFlags['compress'];
+  bom?: boolean;
 }
 
 const CSV_FLAGS = {
@@ -44,13 +46,18 @@ export class Output {
   readonly #isStyled: boolean;
 
   constructor(flags: OutputFlags, defaults: Defaults) {
-    this.#flags = flags;
     this.path = pathOf(flags);
+    if (!flags.outputFormat && isForeign(this.path ?? '')) {
+      throw new TypeError(
+        `cannot write ${this.path} as its name says; use .csv, .tsv or .ndjson, with or without .gz or .zst, or else .parquet or .arrow`,
+      );
+    }
     const csvFlag = Object.entries(CSV_FLAGS).find(
       ([key]) => flags[key as keyof typeof CSV_FLAGS],
     )?.[1];
     const asked = flags.outputFormat ?? formatByName(this.path ?? '') ?? (csvFlag && 'csv');
     this.format = asked ?? defaults.format;
+    this.#flags = { compress: defaults.compress, bom: defaults.bom, ...flags };
     this.#delimiter = flags.outputDelimiter ?? defaults.delimiter;
     this.#isStyled = asked !== undefined;
     if (csvFlag && this.format !== 'csv') throw new TypeError(`${csvFlag} is only for CSV output`);

@@ -29,6 +29,7 @@ export class Rejects {
   readonly #scratch: string | undefined;
   #count = 0;
   #held = '';
+  #isSaved = false;
 
   private constructor(session: Session, flags: FileFlags, scratch: string | undefined) {
     this.#session = session;
@@ -41,30 +42,34 @@ export class Rejects {
     if (flags.rejects === undefined) {
       return flags.badRows === 'skip' ? new Rejects(session, flags, undefined) : undefined;
     }
-    // Its rows would be lost if the file turned out to be unwritable only at the end.
+    // A mistake in its name should not wait for the end of the work.
+    outputOf(flags);
     await access(dirname(flags.rejects), constants.W_OK);
     return new Rejects(session, flags, await session.scratchFile('rejects.ndjson'));
   }
 
   add(row: BadRow): void {
+    if (this.#isSaved) return;
     this.#count++;
     if (!this.#scratch) return;
     this.#held += `${JSON.stringify(row)}\n`;
     if (this.#held.length > HELD_CHARACTERS) this.#flush(this.#scratch);
   }
 
-  /** Writes the reject file, and says how many rows were left out. */
+  /** Writes the reject file, once. Rows that are added later are taken for repeats. */
+  async save(): Promise<void> {
+    if (!this.#scratch || this.#isSaved) return;
+    this.#isSaved = true;
+    this.#flush(this.#scratch);
+    const { db, signal } = this.#session;
+    const rows = db.ndjson(this.#scratch, { schema: Reject }) as unknown as AnyQuery;
+    await outputOf(this.#flags).write({ rows }, { signal });
+  }
+
+  /** Saves them, and says how many rows were left out. */
   async report(): Promise<void> {
-    const { rejects: output = '', quiet, spreadsheet } = this.#flags;
-    if (this.#scratch) {
-      this.#flush(this.#scratch);
-      const { db, signal } = this.#session;
-      const rows = db.ndjson(this.#scratch, { schema: Reject }) as unknown as AnyQuery;
-      const isCsv = (formatByName(output) ?? 'csv') === 'csv';
-      const flags = { output, header: true, spreadsheet: isCsv && spreadsheet };
-      const defaults = { format: 'csv', delimiter: delimiterByName(output) } as const;
-      await new Output(flags, defaults).write({ rows }, { signal });
-    }
+    const { rejects: output = '', quiet } = this.#flags;
+    await this.save();
     if (this.#count === 0 || quiet) return;
     complain(`left out ${counted(this.#count, 'bad row')}${output && `; see ${output}`}`);
   }
@@ -73,4 +78,10 @@ export class Rejects {
     appendFileSync(scratch, this.#held);
     this.#held = '';
   }
+}
+
+function outputOf({ rejects: output = '', spreadsheet }: FileFlags): Output {
+  const isCsv = (formatByName(output) ?? 'csv') === 'csv';
+  const flags = { output, header: true, spreadsheet: isCsv && spreadsheet };
+  return new Output(flags, { format: 'csv', delimiter: delimiterByName(output) });
 }

@@ -4,14 +4,18 @@ import { join } from 'node:path';
 import { open, type Database, type OpenOptions } from '../index.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** Wrappers such as `timeout` and `npx` deliver one signal twice, within this time. */
+const ECHO_MS = 1000;
 
 /** The process was told to stop. */
 export class Interrupted extends Error {
+  readonly signal: NodeJS.Signals;
   /** As a shell reports a death by this signal. */
   readonly exitCode: number;
 
   constructor(signal: NodeJS.Signals) {
     super(signal);
+    this.signal = signal;
     this.exitCode = 128 + constants.signals[signal];
   }
 }
@@ -57,11 +61,14 @@ function resourcesOf({ memory, threads, tempDir, maxSpill }: Resources): OpenOpt
   return { memory, threads, tempDir, maxSpill };
 }
 
-/** Cleans up however the command ends. A second Ctrl-C kills the process. */
+/** Cleans up however the command ends. A later Ctrl-C kills the process. */
 async function run(db: Database, { tempDir }: Resources, command: Work): Promise<void> {
   const controller = new AbortController();
-  const stop = (name: NodeJS.Signals) => controller.abort(new Interrupted(name));
-  for (const name of STOP_SIGNALS) process.once(name, stop);
+  function stop(name: NodeJS.Signals): void {
+    controller.abort(new Interrupted(name));
+    setTimeout(() => process.off('SIGINT', stop), ECHO_MS).unref();
+  }
+  for (const name of STOP_SIGNALS) process.on(name, stop);
 
   let folder: string | undefined;
   async function scratchFile(name: string): Promise<string> {
