@@ -46,6 +46,37 @@ test('what is written is read back without being told the delimiter', async (t) 
 });
 
 test('a title above only text is in doubt', refuses, 'Report,,\na,b,c\nx,y,z\n', {}, /skip to 1/);
+for (const [above, text, skip] of [
+  ['a comment', '# a, b\nx,y\np,q\n', 1],
+  ['comments', '# note\n#a,b\nx,y\n1,2\n', 2],
+  ['another table', 'id,amount\n1,5\n\nx,y,z\na,b,1\nc,d,2\n', 3],
+  ['a column of numbers', 'id\n1\n2\n\nx,y\n1,2\n3,4\n', 4],
+  ['a column of names', 'name\nAnn\nBo\nCy\nDi\n\nx,y\n1,2\n', 6],
+  ['details of an export', 'Report,Orders\nDate,2031-12-31\n\nx,y,z\n1,2,3\n4,5,6\n', 3],
+  ['a short header', 'name,city\n\nx,y,\nBob,5,\nCy,6,\n', 2],
+  ['a header with one name', 'Region,,\nx,y,z\na,5,b\n', 1],
+]) {
+  test(`${above} is passed over only by skip or a schema`, async (t) => {
+    const db = await openDb(t);
+    const message = new RegExp(`line ${skip + 1}.*skip to ${skip} `);
+    await t.throwsAsync(csvOf(db, text).toArray(), { code: 'BAD_INPUT', message });
+    t.like(await csvOf(db, text, { skip }).columns(), ['x', 'y']);
+    const rows = (options) => csvOf(db, text, { schema: texts('x', 'y'), ...options }).toArray();
+    t.deepEqual(await rows(), await rows({ skip }));
+  });
+}
+
+test(
+  'a schema may suit two tables',
+  refuses,
+  'a,b\n1,2\n\na,b,c\n3,4,5\n6,7,8\n',
+  { schema: texts('a') },
+  /skip to 3/,
+);
+test('one column is not split unasked', refuses, 'tags\na|b\nc|d\ne|5\n', {}, /is one column/);
+test('bzip2 is named', refuses, 'BZh91AY&SY', {}, /bzip2/);
+test('a header may start like a comment', reads, '#a,b\nx,y\n', {}, ['x', 'y']);
+test('even with a space', reads, '# a,b\n1,y\n', {}, [1, 'y']);
 test('`skip: 0` says there is none', reads, 'a,,\nx,y,z\n1,2,3\n', { skip: 0 }, [...'xyz']);
 test('a narrow header is no title', refuses, 'a,b\nx,y,z\n1,2,3\n', {}, /line 2/);
 test('nor does data stand in for one', refuses, 'a,b\n1,c\n', { schema: texts('c') }, /no such/);

@@ -57,7 +57,8 @@ const SAVED = {
   'under a title': `Orders\n${CLEAN}`,
   'under a title with a comma': `Orders, 2031\n\n${save({ delimiter: ';' })}`,
   "under a spreadsheet's title": `Orders,,,,\n,,,,\n${CLEAN}`,
-  'under details of the export': `Report,Orders\nDate,2031-12-31\n\n${CLEAN}`,
+  'under a detail of the export': `Orders\nDate,2031-12-31\n\n${CLEAN}`,
+  'under comments': `${'# a remark, or two\n'.repeat(2)}${'#\n'.repeat(3)}${CLEAN}`,
   'under a row of groups': `Who,,What,,\n${CLEAN}`,
   'in America': save({ ...numbers('en-US'), ...dates('en-US') }),
   'in Britain': save({ ...dates('en-GB'), paid: (paid) => (paid ? 'Yes' : 'No') }),
@@ -97,12 +98,12 @@ test('characters of several bytes may come a byte at a time', async (t) => {
 });
 
 test('a list of files binds by name, and its types hold for all of them', async (t) => {
-  const files = ['a,b\n1,3/4/2031\n', 'Title\n\nB;A\n31/1/2031;2.5\n', 'a,b\n'].map((text) =>
+  const files = ['a,b\n1,4/13/2031\n', 'Title\n\nB;A\n1/31/2031;2.5\n', 'a,b\n'].map((text) =>
     newFile(text),
   );
   const db = await openDb(t);
   const rows = [
-    { a: 1, b: '2031-04-03' },
+    { a: 1, b: '2031-04-13' },
     { a: 2.5, b: '2031-01-31' },
   ];
   t.deepEqual(await db.csv(files).toArray(), rows);
@@ -111,6 +112,44 @@ test('a list of files binds by name, and its types hold for all of them', async 
     rows,
   );
 });
+
+test('each file of a list has its own spellings', async (t) => {
+  const db = await openDb(t);
+  const files = ['p;d\n1,5;13/4/2031\n', 'p,d\n1.234,3/4/2031\n2.5,4/13/2031\n'].map((text) =>
+    newFile(text),
+  );
+  for (const onBadRow of ['fail', 'skip']) {
+    const schema = { p: types.float(), d: types.date() };
+    t.deepEqual(await db.csv(files, { schema, onBadRow }).toArray(), [
+      { p: 1.5, d: '2031-04-13' },
+      { p: 1.234, d: '2031-03-04' },
+      { p: 2.5, d: '2031-04-13' },
+    ]);
+  }
+});
+
+for (const [sure, doubtful, v, message] of [
+  ['v;x\n1,5;1\n', 'v,x\n1.234,2\n', types.float(), /"1.234".*set decimal/],
+  ['v;x\n1,5;1\n', 'v;x\n1.234;2\n', types.float(), /"1.234".*set decimal/],
+  ['v,x\n1.5,1\n', 'v;x\n1,234;2\n', types.float(), /"1,234".*set decimal/],
+  ['v\n13/4/2031\n', 'v\n3/4/2031\n', types.date(), /"3\/4\/2031".*set dateFormat/],
+]) {
+  test(`another file of a list does not settle ${JSON.stringify(doubtful)}`, async (t) => {
+    const [db, other, file] = [await openDb(t), newFile(sure), newFile(doubtful)];
+    for (const files of [
+      [other, file],
+      [file, other],
+    ]) {
+      for (const options of [{}, { schema: { v } }, { schema: { v }, onBadRow: 'skip' }]) {
+        const query = db.csv(files, options);
+        t.like(await t.throwsAsync(query.toArray(), { message }), { file });
+        t.like(await t.throwsAsync(query.orderBy('v').toArray(), { message }), { file });
+      }
+      const settled = db.csv(files, { decimal: '.', dateFormat: 'DD/MM/YYYY' });
+      t.is((await settled.toArray()).length, 2);
+    }
+  });
+}
 
 test('a file of a list that has other columns is named', async (t) => {
   const [db, first] = [await openDb(t), newFile('a,b\n1,2\n')];

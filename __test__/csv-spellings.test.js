@@ -100,6 +100,7 @@ for (const [name, text, type, message] of [
   test(`ambiguous ${name} are not skipped`, refuses, text, as(type, { onBadRow: 'skip' }), message);
 }
 
+test('points in integers among tabs', refuses, 'id\tv\n1\t12.000\n', as(int()), /set decimal/);
 test('JSON of another type', refuses, 'v\n"[""a"", 1]"\n', as(types.list(string())), /at \[1\]/);
 test('a null in JSON', refuses, 'v\n[null]\n', as(types.list(string())), /found null/);
 test('two marks', refuses, column(['1,5', '2,5', '3.5']), as(float()), /line 4.*decimal mark/);

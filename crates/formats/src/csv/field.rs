@@ -3,6 +3,8 @@
 //! Most columns show their spelling in their first rows, or never need one. The others are read
 //! ahead, from when the first such cell is met up to the first that settles the matter.
 
+use std::ops::Range;
+
 use async_lock::OnceCell;
 use spillway_engine::Morsel;
 use spillway_page::record::Rows;
@@ -13,42 +15,73 @@ use super::cells::Cells;
 use super::files::{Files, Sheet};
 use super::values::{Allowed, Poll, Spelling, are_short_numbers};
 
+/// Where a column of nothing but the likes of `1.234` has a decimal point.
+#[derive(Clone, Copy)]
+pub enum Trust {
+    Nowhere,
+    AmongCommas,
+    NotAmongSemicolons,
+    Anywhere,
+}
+
+impl Trust {
+    /// `has_commas` is whether the source has decimal commas anywhere.
+    pub fn new(declared: Option<Type>, has_commas: bool) -> Self {
+        match declared {
+            _ if has_commas => Self::Nowhere,
+            Some(ty) if ty.is_integer() => Self::AmongCommas,
+            Some(_) => Self::Anywhere,
+            None => Self::NotAmongSemicolons,
+        }
+    }
+
+    pub fn holds(self, delimiter: u8) -> bool {
+        match self {
+            Self::Nowhere => false,
+            Self::AmongCommas => delimiter == b',',
+            Self::NotAmongSemicolons => delimiter != b';',
+            Self::Anywhere => true,
+        }
+    }
+}
+
 pub struct FieldReader {
     /// Among the fields of the source.
     index: usize,
     pub field: Field,
-    /// Whether a column of nothing but the likes of `1.234` has a decimal point.
-    trusts_points: bool,
-    /// Whether such a cell has to wait for the column's spelling, though it is plain.
+    trust: Trust,
+    /// Whether a cell like `1.234` has to wait for the column's spelling, though it is plain.
     is_wary: bool,
     spelling: OnceCell<Result<Spelling>>,
 }
 
 impl FieldReader {
-    pub fn new(index: usize, field: Field, spelling: Spelling) -> Self {
+    pub fn new(index: usize, field: Field, spelling: Spelling, trust: Trust) -> Self {
         let spelling =
             if spelling == Spelling::Open { OnceCell::new() } else { Ok(spelling).into() };
-        Self { index, field, trusts_points: true, is_wary: false, spelling }
+        Self { index, field, trust, is_wary: false, spelling }
+    }
+
+    /// A reader of the same field that knows only what the options say of its spelling.
+    pub fn afresh(&self, files: &Files) -> Self {
+        let spelling = files.conventions.spelling(self.field.ty);
+        Self::new(self.index, self.field.clone(), spelling, self.trust)
     }
 
     /// Settles the spelling if the first rows show it, or need it.
-    pub async fn start(
-        &mut self,
-        files: &Files,
-        head: (&Sheet, &Cells),
-        trusts_points: bool,
-    ) -> Result<()> {
-        let ty = self.field.ty;
-        let may_have_fractions = files.first.syntax.delimiter != b',' && !ty.is_integer();
-        self.trusts_points = trusts_points;
-        self.is_wary = ty.is_number() && (!trusts_points || may_have_fractions);
+    pub async fn start(&mut self, files: &Files, head: (&Sheet, &Cells)) -> Result<()> {
+        let (ty, sheet) = (self.field.ty, head.0);
+        let may_have_fractions = sheet.delimiter() != b',' && !ty.is_integer();
+        self.is_wary =
+            ty.is_number() && (!self.trust.holds(sheet.delimiter()) || may_have_fractions);
         let Some(mut poll) = self.new_poll() else { return Ok(()) };
         self.ask(&mut poll, files, head)?;
         if poll.winner().is_none() && self.waits_for(&poll) {
-            poll = self.poll_ahead(files, |poll| poll.winner().is_some()).await?;
+            let own = sheet.index..sheet.index + 1;
+            poll = self.poll_ahead(files, own, |poll| poll.winner().is_some()).await?;
         }
         if poll.winner().is_some() || self.waits_for(&poll) {
-            self.spelling = Ok(self.outcome(poll, files)?).into();
+            self.spelling = Ok(self.outcome(poll, sheet)?).into();
         }
         Ok(())
     }
@@ -68,7 +101,7 @@ impl FieldReader {
         self.ask(&mut poll, files, at)?;
         if self.waits_for(&poll) {
             morsel.turn_even_if_unordered().await;
-            self.spelling.get_or_init(|| self.settle_late(files, poll)).await.clone()?;
+            self.spelling.get_or_init(|| self.settle_late(files, sheet, poll)).await.clone()?;
         }
         Ok(())
     }
@@ -103,42 +136,44 @@ impl FieldReader {
         }))
     }
 
-    /// Polls the column from its first row, until `is_enough`.
+    /// Polls the column in some files from its first row, until `is_enough`.
     pub async fn poll_ahead(
         &self,
         files: &Files,
+        indexes: Range<usize>,
         is_enough: impl Fn(&Poll) -> bool,
     ) -> Result<Poll> {
         let mut poll = Poll::new(self.field.ty).expect("its type has spellings");
         let visit = |sheet: &Sheet, cells: &Cells| {
             self.ask(&mut poll, files, (sheet, cells)).map(|()| !is_enough(&poll))
         };
-        files.walk(visit).await.map(|()| poll)
+        files.walk(indexes, visit).await.map(|()| poll)
     }
 
     /// Rows have gone on by now, in which `1.234` was read as it is plain, unless it `is_wary`.
-    async fn settle_late(&self, files: &Files, here: Poll) -> Result<Spelling> {
+    async fn settle_late(&self, files: &Files, sheet: &Sheet, here: Poll) -> Result<Spelling> {
         let is_safe = |poll: &Poll| self.is_wary || !poll.finds_decimal_comma();
         let is_stream = files.inputs.is_stream();
         let poll = match is_stream {
             true => here,
             false => {
-                self.poll_ahead(files, |poll| poll.winner().is_some() && is_safe(poll)).await?
+                let own = sheet.index..sheet.index + 1;
+                self.poll_ahead(files, own, |poll| poll.winner().is_some() && is_safe(poll)).await?
             }
         };
         if is_safe(&poll) || !(is_stream || poll.has_doubtful_point) {
-            return self.outcome(poll, files);
+            return self.outcome(poll, sheet);
         }
         let cause = "a decimal comma comes after rows that were read with a decimal point";
         let error = error!(BadInput, "{cause}; set decimal to \",\" or \".\"");
-        Err(error.in_file(&files.inputs.names()[0]).in_column(&self.field.name))
+        Err(error.in_file(&sheet.chunker.file.name).in_column(&self.field.name))
     }
 
-    fn outcome(&self, poll: Poll, files: &Files) -> Result<Spelling> {
+    fn outcome(&self, poll: Poll, sheet: &Sheet) -> Result<Spelling> {
         // Among commas, `"1,234"` would hardly be the fraction that no integer has.
-        let has_thousands = self.field.ty.is_integer() && files.first.syntax.delimiter == b',';
+        let has_thousands = self.field.ty.is_integer() && sheet.delimiter() == b',';
         let has_point = match (poll.has_doubtful_point, poll.has_other_doubt) {
-            (true, false) => self.trusts_points,
+            (true, false) => self.trust.holds(sheet.delimiter()),
             (false, true) => has_thousands,
             _ => false,
         };

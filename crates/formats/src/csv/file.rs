@@ -6,13 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use async_trait::async_trait;
 use futures_lite::future::yield_now;
 use spillway_engine::{Context, Source, count};
+use spillway_page::text::DecimalMark;
 use spillway_page::{Field, Result, Type};
 
 use super::CsvOptions;
 use super::cells::Cells;
 use super::census::Census;
 use super::chunk::SAMPLE_BYTES;
-use super::field::FieldReader;
+use super::field::{FieldReader, Trust};
 use super::files::{Files, Sheet};
 use super::scan::Pass;
 use super::values::{Poll, Spelling, Verdict};
@@ -28,6 +29,8 @@ pub struct CsvFile {
     readers: Vec<Option<Arc<FieldReader>>>,
     /// Set if the types are guesses, which the scan must check.
     census: Option<Arc<Census>>,
+    /// Whether the first rows of some file have decimal commas.
+    has_commas: bool,
 }
 
 impl CsvFile {
@@ -40,7 +43,7 @@ impl CsvFile {
         }
         let fields = files.fields.clone();
         let (is_given, readers) = (vec![files.has_schema; fields.len()], vec![None; fields.len()]);
-        Ok(Self { files, fields, is_given, readers, census: None })
+        Ok(Self { files, fields, is_given, readers, census: None, has_commas: false })
     }
 
     /// The `wanted` fields, and with `onBadRow` all the others that a cell could fail.
@@ -57,20 +60,24 @@ impl CsvFile {
     /// which has seen the first `head_bytes` or so.
     async fn settle_given(&mut self, wanted: &[usize], head_bytes: usize) -> Result<Census> {
         let (files, sheet) = (&*self.files, self.files.sheet(0).await?);
-        // A fault is left for the scan, which reports it only if it is reached.
-        let head = sheet.read(sheet.layout.start, head_bytes, files.sizes).await.unwrap_or(None);
-        let head = head.map(|(cells, _)| cells);
-        let has_commas = head.as_ref().map_or(Ok(false), |head| self.has_commas(&sheet, head))?;
-        let has_semicolons = sheet.chunker.syntax.delimiter == b';';
+        let head = sheet.head(head_bytes, files.sizes).await;
+        let mut has_commas = self.finds_commas(&sheet, head.as_ref())?;
+        for index in 1..files.inputs.len() {
+            let sheet = files.sheet(index).await?;
+            let head = sheet.head(SAMPLE_BYTES, files.sizes).await;
+            has_commas |= self.finds_commas(&sheet, head.as_ref())?;
+            yield_now().await;
+        }
+        self.has_commas = has_commas;
 
         let (given, untyped): (Vec<_>, Vec<_>) =
             self.checked(wanted).into_iter().partition(|&index| self.is_given[index]);
         for index in given {
             let (field, ty) = (self.fields[index].clone(), self.fields[index].ty);
-            let mut reader = FieldReader::new(index, field, files.conventions.spelling(ty));
-            if let Some(head) = &head {
-                let trusts_points = !(has_commas || (has_semicolons && ty.is_integer()));
-                reader.start(files, (&sheet, head), trusts_points).await?;
+            let trust = Trust::new(Some(ty), has_commas);
+            let mut reader = FieldReader::new(index, field, files.conventions.spelling(ty), trust);
+            if let Some(head) = head.as_ref().filter(|_| !files.is_list()) {
+                reader.start(files, (&sheet, head)).await?;
             }
             self.readers[index] = Some(reader.into());
         }
@@ -79,13 +86,15 @@ impl CsvFile {
             let unrepeated = sheet.layout.names.require_unrepeated(sheet.columns[index]);
             unrepeated.map_err(|error| error.in_file(&sheet.chunker.file.name))?;
         }
-        let census = Census::new(&untyped, &files.conventions, !(has_commas || has_semicolons));
+        let trusts_points = Trust::new(None, has_commas).holds(sheet.delimiter());
+        let census = Census::new(&untyped, &files.conventions, trusts_points);
         head.map_or(Ok(()), |head| census.take(&sheet, &head, &files.conventions))?;
         Ok(census)
     }
 
     /// Whether some column has decimal commas, which casts doubt on the points of all the others.
-    fn has_commas(&self, sheet: &Sheet, head: &Cells) -> Result<bool> {
+    fn finds_commas(&self, sheet: &Sheet, head: Option<&Cells>) -> Result<bool> {
+        let Some(head) = head else { return Ok(false) };
         let is_text = |index: &usize| self.is_given[*index] && self.fields[*index].ty.is_text();
         let mut may_be_numbers = vec![true; sheet.layout.width()];
         (0..self.fields.len())
@@ -110,9 +119,14 @@ impl CsvFile {
         for (index, Verdict { ty, nullable, spelling }) in verdicts {
             (self.fields[index].ty, self.fields[index].nullable) = (ty, nullable);
             let field = self.fields[index].clone();
-            let reader = FieldReader::new(index, field, spelling.unwrap_or(Spelling::Open));
+            let has_commas =
+                self.has_commas || spelling == Some(Spelling::Number(DecimalMark::Comma));
+            let trust = Trust::new(None, has_commas);
+            let reader = FieldReader::new(index, field, spelling.unwrap_or(Spelling::Open), trust);
             if spelling.is_none() {
-                let poll = reader.poll_ahead(&self.files, |poll| poll.doubt.is_some()).await?;
+                let poll = reader
+                    .poll_ahead(&self.files, self.files.all(), |poll| poll.doubt.is_some())
+                    .await?;
                 poll.doubt.map_or(Ok(()), Err)?;
             }
             self.readers[index] = Some(reader.into());

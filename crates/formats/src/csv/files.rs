@@ -1,5 +1,6 @@
-//! The files of one source. Each has its own layout, and binds to the fields by name.
+//! The files of one source. Each has its own layout and spellings, and binds to the fields by name.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use futures_lite::future::yield_now;
@@ -32,6 +33,8 @@ pub struct Files {
 
 /// One of the files, ready for its rows to be read.
 pub struct Sheet {
+    /// Among the files.
+    pub index: usize,
     pub chunker: Chunker,
     pub layout: Arc<Layout>,
     /// Which of its columns each field is.
@@ -74,12 +77,24 @@ impl Files {
             is_tolerant: self.bad_rows.is_some(),
             ..layout.syntax
         };
-        Ok(Sheet { chunker: Chunker { file, syntax }, layout, columns })
+        Ok(Sheet { index, chunker: Chunker { file, syntax }, layout, columns })
     }
 
-    /// Shows `visit` the chunks of all the files, on one lane, for as long as it returns true.
-    pub async fn walk(&self, mut visit: impl FnMut(&Sheet, &Cells) -> Result<bool>) -> Result<()> {
-        for index in 0..self.inputs.len() {
+    pub fn all(&self) -> Range<usize> {
+        0..self.inputs.len()
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.inputs.len() > 1
+    }
+
+    /// Shows `visit` the chunks of some files, on one lane, for as long as it returns true.
+    pub async fn walk(
+        &self,
+        indexes: Range<usize>,
+        mut visit: impl FnMut(&Sheet, &Cells) -> Result<bool>,
+    ) -> Result<()> {
+        for index in indexes {
             let sheet = self.sheet(index).await?;
             let mut place = sheet.layout.start;
             while let Some((cells, end)) = sheet.read(place, SAMPLE_BYTES, self.sizes).await? {
@@ -147,6 +162,15 @@ impl Sheet {
         let Some(chunk) = self.chunker.next(start, len, sizes).await? else { return Ok(None) };
         let end = chunk.end;
         Ok(Some((self.cut(chunk)?, end)))
+    }
+
+    /// The first rows. A fault is left for the scan, which reports it only if it is reached.
+    pub async fn head(&self, len: usize, sizes: Sizes) -> Option<Cells> {
+        self.read(self.layout.start, len, sizes).await.ok().flatten().map(|(cells, _)| cells)
+    }
+
+    pub fn delimiter(&self) -> u8 {
+        self.chunker.syntax.delimiter
     }
 
     pub fn flaw_error(&self, cells: &Cells, flaw: &Flaw, line: u64) -> Error {

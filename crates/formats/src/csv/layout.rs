@@ -72,9 +72,14 @@ impl Layout {
         let at = match if may_have_title { find_header(&rows, fields) } else { Header::At(0) } {
             Header::At(at) => at,
             Header::Perhaps(at) => {
-                let (line, cause) = (line_of(&rows[at]), "a title seems to stand above this row");
+                let line = line_of(&rows[at]);
+                let cause = "what is above this row may be a title, a comment or part of a table";
+                let other = match rows[0].cells.len() {
+                    1 => ", with a delimiter that no cell has if the file is one column",
+                    _ => "",
+                };
                 let remedy =
-                    format!("set skip to {} if this is the header, or else to 0", line - 1);
+                    format!("set skip to {} if this is the header, or else to 0{other}", line - 1);
                 return Err(error!(BadInput, "{cause}; {remedy}").at_line(line));
             }
         };

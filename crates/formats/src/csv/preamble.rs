@@ -17,6 +17,9 @@ pub async fn skip_preamble(file: &InputFile, lines: u64) -> Result<(Place, Optio
             return refused("in UTF-16 with no byte-order mark; set encoding");
         }
         [b'P', b'K', 3, 4, ..] => return refused("a workbook or a zip archive, not CSV"),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] | [0xFD, b'7', b'z', b'X', b'Z', ..] => {
+            return refused("packed with bzip2 or xz; only gzip and zstd are read");
+        }
         [b'P', b'A', b'R', b'1', 0x15, ..] => return refused("Parquet, not CSV"),
         _ => 0,
     };

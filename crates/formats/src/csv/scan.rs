@@ -10,7 +10,7 @@ use spillway_page::{Batch, Error, Result, error};
 
 use super::cells::Cells;
 use super::census::Census;
-use super::chunk::{Chunk, Place, Read};
+use super::chunk::{Chunk, Place, Read, SAMPLE_BYTES};
 use super::field::FieldReader;
 use super::files::{Files, Sheet};
 use super::rejects::Sieve;
@@ -33,9 +33,28 @@ impl Pass {
             async move {
                 let sheet = pass.files.sheet_of(file, index).await?;
                 let is_last = index + 1 == pass.files.inputs.len();
-                Ok(Box::new(Scan { pass, sheet, is_last, screens: Vec::new() }) as Box<dyn Source>)
+                let readers = pass.readers_of(&sheet).await?;
+                let scan = Scan { pass, sheet, readers, is_last, screens: Vec::new() };
+                Ok(Box::new(scan) as Box<dyn Source>)
             }
         })
+    }
+
+    /// The files of a list may come from anywhere, so none tells how another spells its values.
+    async fn readers_of(&self, sheet: &Sheet) -> Result<Vec<Arc<FieldReader>>> {
+        if !self.files.is_list() || self.readers.is_empty() {
+            return Ok(self.readers.clone());
+        }
+        let head = sheet.head(SAMPLE_BYTES, self.files.sizes).await;
+        let mut readers = Vec::new();
+        for reader in &self.readers {
+            let mut reader = reader.afresh(&self.files);
+            if let Some(head) = &head {
+                reader.start(&self.files, (sheet, head)).await?;
+            }
+            readers.push(reader.into());
+        }
+        Ok(readers)
     }
 }
 
@@ -43,6 +62,7 @@ impl Pass {
 struct Scan {
     pass: Arc<Pass>,
     sheet: Sheet,
+    readers: Vec<Arc<FieldReader>>,
     is_last: bool,
     screens: Vec<Arc<dyn Screen>>,
 }
@@ -118,7 +138,8 @@ impl From<Error> for Fault {
 impl Scan {
     /// The rows up to the first fault that is not to be skipped, and that fault.
     async fn decode(&self, cells: Cells, morsel: &Morsel) -> Result<(Batch, Result<()>)> {
-        let (Pass { files, readers, census, is_final, .. }, sheet) = (&*self.pass, &self.sheet);
+        let (Pass { files, census, is_final, .. }, Self { sheet, readers, .. }) =
+            (&*self.pass, self);
         self.refuse_unnamed_values(&cells)?;
         if let Some(census) = census {
             census.take(sheet, &cells, &files.conventions)?;
@@ -149,7 +170,7 @@ impl Scan {
         cells: &Cells,
         morsel: &Morsel,
     ) -> Result<(usize, (Batch, Result<()>))> {
-        let (Pass { files, readers, .. }, sheet) = (&*self.pass, &self.sheet);
+        let (files, Self { sheet, readers, .. }) = (&self.pass.files, self);
         let mut outcome = cells.flaws().first().map_or(Ok(()), |flaw| {
             Err(sheet.flaw_error(cells, flaw, cells.line_counter()(flaw.position())))
         });

@@ -79,7 +79,7 @@ impl CsvFile {
             Ok(found.is_none())
         };
         if self.fields()[field].ty == Type::String {
-            self.files.walk(visit).await?;
+            self.files.walk(self.files.all(), visit).await?;
         }
         Ok(found)
     }
