@@ -230,3 +230,22 @@ test('closing a writable cancels a query that has yet to write', async (t) => {
   await t.throwsAsync(db.from(rows, Wide).orderBy('id').writeCsv(stream));
   await assertRecovered(t, db);
 });
+
+test('no columns make an empty file, and rows of none are refused', async (t) => {
+  const db = await openDb(t);
+  t.is(await textOf(db.ndjson(newFile(''))), '');
+  for (const write of ['writeCsv', 'writeParquet', 'writeArrow']) {
+    const written = db.ndjson(newFile('{}\n'))[write](newPath());
+    await t.throwsAsync(written, { instanceOf: TypeError, message: /no columns/ });
+  }
+});
+
+test('a first row is not taken for a sep= line', async (t) => {
+  const [db, path] = [await openDb(t), newPath()];
+  const [rows, schema] = [
+    [{ a: 'sep=', b: null }],
+    { a: types.string(), b: types.int().nullable() },
+  ];
+  await db.from(rows, schema).writeCsv(path, { header: false, delimiter: '\t' });
+  t.deepEqual(await db.csv(path, { header: false, schema }).toArray(), rows);
+});

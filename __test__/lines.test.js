@@ -1,3 +1,4 @@
+import { createReadStream, existsSync } from 'node:fs';
 import { PassThrough, Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import test from 'ava';
@@ -90,3 +91,14 @@ test('words are counted', async (t) => {
     { word: 'b', n: 2 },
   ]);
 });
+
+const UNSIZED = '/proc/meminfo';
+
+(existsSync(UNSIZED) ? test : test.skip)(
+  'a file with no length is not read as empty',
+  async (t) => {
+    const db = await openDb(t);
+    await t.throwsAsync(db.lines(UNSIZED).count(), { code: 'IO', message: /as a stream/ });
+    t.not(await db.lines(createReadStream(UNSIZED)).count(), 0);
+  },
+);

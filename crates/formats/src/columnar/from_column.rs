@@ -6,12 +6,15 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType, SchemaRef};
 use bytemuck::Pod;
 use spillway_page::nested::{Cursor, ElementsBuilder};
-use spillway_page::{Batch, Buffer, Column, Field, Result, Texts, Type, padded};
+use spillway_page::{Batch, Buffer, Column, Field, Result, Texts, Type, error, padded};
 
 use super::{children, shared, written};
 
 /// `schema` is what [`schema_of`](super::schema_of) gives for `fields`.
 pub fn to_batch(batch: Batch, fields: &[Field], schema: &SchemaRef) -> Result<RecordBatch> {
+    if fields.is_empty() {
+        return Err(error!(Type, "the format cannot hold rows that have no columns"));
+    }
     let columns = batch.columns.into_iter().zip(fields).zip(schema.fields());
     let arrays = columns.map(|((column, field), written)| {
         data_of(&column, field.ty, written.data_type()).map(make_array)

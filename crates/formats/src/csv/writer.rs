@@ -92,9 +92,11 @@ impl CsvEncoder {
         })
     }
 
-    fn has_other_delimiter(&self, text: &[u8]) -> bool {
+    /// Whether a reader could take another delimiter from the text, or a row for a `sep=` line.
+    fn suggests_delimiter(&self, text: &[u8]) -> bool {
         let is_in_text = |&other: &u8| memchr::memchr(other, text).is_some();
         USUAL_DELIMITERS.iter().filter(|&&other| other != self.delimiter).any(is_in_text)
+            || memchr::memmem::find(text, b"sep=").is_some()
     }
 
     fn encode_rows(&self, batch: &Batch, types: &[Type], caution: Caution) -> Result<Buffer<u8>> {
@@ -121,7 +123,7 @@ impl Encoder for CsvEncoder {
     fn preamble(&self) -> Result<Buffer<u8>> {
         let mut text = Buffer::default();
         text.extend(if self.byte_order_mark { BYTE_ORDER_MARK } else { &[] })?;
-        if !self.header {
+        if !self.header || self.fields.is_empty() {
             return Ok(text);
         }
         let name = |field: &Field| {
@@ -140,6 +142,9 @@ impl Encoder for CsvEncoder {
     }
 
     fn encode(&self, mut batch: Batch) -> Result<Buffer<u8>> {
+        if self.fields.is_empty() && batch.rows > 0 {
+            return Err(error!(Type, "CSV cannot hold rows that have no columns"));
+        }
         let mut types: Vec<_> = self.fields.iter().map(|field| field.ty).collect();
         for (column, ty) in batch.columns.iter_mut().zip(&mut types) {
             let has_numbers = self.numeric_text || ty.is_number() || *ty == Type::Json;
@@ -160,7 +165,7 @@ impl Encoder for CsvEncoder {
         // spreadsheet that splits at another could find a formula. Few rows hold another delimiter,
         // and searching the text is faster than searching each cell.
         let text = self.encode_rows(&batch, &types, Caution::None)?;
-        if (self.header && !self.spreadsheet) || !self.has_other_delimiter(&text) {
+        if (self.header && !self.spreadsheet) || !self.suggests_delimiter(&text) {
             return Ok(text);
         }
         drop(text);
@@ -278,9 +283,8 @@ impl Rows<'_> {
         text.is_empty()
             || text == self.encoder.null
             || text.starts_with(BYTE_ORDER_MARK)
-            || (self.caution == Caution::OtherDelimitersAndPadding
-                && (is_padded || text.starts_with(b"sep=")))
-            || (self.caution != Caution::None && self.encoder.has_other_delimiter(text))
+            || (self.caution == Caution::OtherDelimitersAndPadding && is_padded)
+            || (self.caution != Caution::None && self.encoder.suggests_delimiter(text))
     }
 }
 

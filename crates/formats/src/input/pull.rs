@@ -49,7 +49,13 @@ impl StoredFile {
             return Err(error!(Io, "cannot read it: it is not a regular file"));
         }
         let file = File::open(path).map_err(failed)?;
-        Ok(Self { len: file.metadata().map_err(failed)?.len(), file })
+        // The files of `/proc` have bytes, and yet a length of 0.
+        let has_bytes = file.read_at(&mut [0], 0).map_err(failed)? > 0;
+        let len = file.metadata().map_err(failed)?.len();
+        if has_bytes && len == 0 {
+            return Err(error!(Io, "cannot read it: its length is not known; give it as a stream"));
+        }
+        Ok(Self { len, file })
     }
 
     /// Reads `len` bytes, or as many as are left.
