@@ -112,6 +112,27 @@ test('the metadata of many columns in many row groups is spilled, and written wh
   assertSpilled(t, db);
 });
 
+test('a UUID is its usual text, or its bytes if a schema asks', async (t) => {
+  const [db, duck] = [await openDb(t), await openDuck(t)];
+  const id = 'd6143f97-0a1b-4c2d-8e3f-001122aabbff';
+  const path = await duck.write(
+    `SELECT v, [v] AS ids FROM (VALUES ('${id}'::UUID), (NULL)) AS t(v)`,
+  );
+  t.deepEqual(await db.parquet(path).toArray(), [
+    { v: id, ids: [id] },
+    { v: null, ids: [null] },
+  ]);
+  t.is(
+    await db
+      .parquet(path)
+      .where((r) => r.v.eq(id))
+      .count(),
+    1,
+  );
+  const { v } = await db.parquet(path, { schema: { v: types.bytes().nullable() } }).first();
+  t.is(Buffer.from(v).toString('hex'), id.replaceAll('-', ''));
+});
+
 test('a column with no counterpart is refused by name, only when it is used', async (t) => {
   const [db, duck] = [await openDb(t), await openDuck(t)];
   const query = db.parquet(

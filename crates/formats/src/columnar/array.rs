@@ -10,7 +10,7 @@ use spillway_engine::Sizes;
 use spillway_page::{Buffer, Column, Result, Type};
 
 use super::texts::View;
-use super::{Region, children, damaged};
+use super::{Region, UUID, children, damaged, is_marked};
 
 /// What a value is taken to need beside its text.
 const CELL_BYTES: usize = 8;
@@ -102,7 +102,8 @@ impl Array {
             Utf8 | Binary | LargeUtf8 | LargeBinary | FixedSizeBinary(_) => {
                 let bytes = inner()?;
                 self.text_region().check(&bytes)?;
-                bytes.len()
+                // A UUID is longer as text.
+                if is_marked(&self.field, UUID) { 3 * bytes.len() } else { bytes.len() }
             }
             Utf8View | BinaryView => {
                 let views = self.buffers[0].items(rows, size_of::<View>())?;

@@ -22,4 +22,6 @@ pub(crate) use reader::{Container, Pick, Stored, open};
 pub(crate) use region::{Region, shared};
 pub(crate) use spout::Spout;
 pub(crate) use to_column::{Cells, Fault};
-pub(crate) use types::{INT96, JSON, KINDS_KEY, Kinds, children, is_marked, marked, schema_of};
+pub(crate) use types::{
+    INT96, JSON, KINDS_KEY, Kinds, UUID, children, is_marked, marked, schema_of,
+};

@@ -10,7 +10,7 @@ use spillway_page::nested::{Dialect, Parser};
 use spillway_page::{Buffer, Column, NullFlags, Result, Span, Texts, TextsBuilder, Type, error};
 
 use super::to_column::{Fault, Nulls};
-use super::{Array, damaged};
+use super::{Array, UUID, damaged, is_marked};
 
 /// A short value is in its view, from `prefix` on.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -47,6 +47,9 @@ impl Array {
     ) -> Result<Column, Fault> {
         let texts = match self.field.data_type() {
             DataType::Utf8View | DataType::BinaryView => self.viewed(rows, &nulls)?,
+            DataType::FixedSizeBinary(16) if ty != Type::Bytes && is_marked(&self.field, UUID) => {
+                spell_uuids(&self.end_to_end(rows, NullFlags::of(&nulls))?)?
+            }
             _ => self.end_to_end(rows, NullFlags::of(&nulls))?,
         };
         if let Some(row) = (ty != Type::Bytes).then(|| first_invalid(&texts)).flatten() {
@@ -95,6 +98,21 @@ impl Array {
         }
         Ok(Texts::new(spans, Arc::new(data)))
     }
+}
+
+fn spell_uuids(uuids: &Texts) -> Result<Texts> {
+    const LEN: usize = 36;
+    let mut texts = TextsBuilder::with_capacity(uuids.spans.len(), LEN * uuids.spans.len())?;
+    for uuid in uuids.iter() {
+        texts.push_by(|out| {
+            for (at, &byte) in uuid.iter().enumerate() {
+                let [high, low] = [byte >> 4, byte & 15].map(|n| b"0123456789abcdef"[n as usize]);
+                out.extend(&[b'-', high, low][usize::from(!matches!(at, 4 | 6 | 8 | 10))..])?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(texts.finish())
 }
 
 fn first_invalid(texts: &Texts) -> Option<usize> {

@@ -10,8 +10,9 @@ use spillway_page::{Field, MAX_PRECISION, Parts, Result, TimeUnit, Type, error};
 
 /// The key of [`Kinds`] in a file's metadata.
 pub const KINDS_KEY: &str = "spillway:kinds";
-/// Extension names: Arrow's for JSON text, and ours for Parquet's old timestamps of 12 bytes.
+/// Extension names: Arrow's for JSON text and UUIDs, and ours for Parquet's old timestamps.
 pub const JSON: &str = "arrow.json";
+pub const UUID: &str = "arrow.uuid";
 pub const INT96: &str = "spillway.int96";
 const EXTENSION_KEY: &str = "ARROW:extension:name";
 
@@ -91,6 +92,7 @@ impl Typing<'_> {
             Utf8 | LargeUtf8 | Utf8View if is_marked(field, JSON) => Type::Json,
             Utf8 | LargeUtf8 | Utf8View => Type::String,
             FixedSizeBinary(12) if is_marked(field, INT96) => timestamp(TimeUnit::Ns),
+            FixedSizeBinary(16) if is_marked(field, UUID) => Type::String,
             Binary | LargeBinary | BinaryView | FixedSizeBinary(0..) => Type::Bytes,
             Date32 | Date64 => Type::Date,
             Timestamp(ArrowUnit::Second | ArrowUnit::Millisecond, _) => timestamp(TimeUnit::Ms),

@@ -13,7 +13,9 @@ use parquet::errors::Result as LibraryResult;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 use spillway_page::{Result, error};
 
-use crate::columnar::{INT96, JSON, Kinds, Stored, children, guarded, is_marked, marked, written};
+use crate::columnar::{
+    INT96, JSON, Kinds, Stored, UUID, children, guarded, is_marked, marked, written,
+};
 
 /// A column of the file, with all its parts.
 pub struct Root {
@@ -89,6 +91,9 @@ fn adjusted<'a>(field: &Field, leaves: &mut impl Iterator<Item = &'a ColumnDescP
                 }
                 (DataType::Binary, _) => typed(DataType::BinaryView),
                 _ if leaf.physical_type() == Physical::INT96 => marked(field.clone(), INT96),
+                _ if leaf.logical_type_ref() == Some(&LogicalType::Uuid) => {
+                    marked(field.clone(), UUID)
+                }
                 _ => field.clone(),
             }
         }
