@@ -135,6 +135,13 @@ test('encoding names another encoding, whose invalid text has its line', async (
   t.throws(() => db.csv(latin, { encoding: 'klingon' }), { instanceOf: RangeError });
 });
 
+test('text is not decoded a second time', async (t) => {
+  const db = await openDb(t);
+  const read = (encoding) => db.lines(Readable.from(['é\n']), { encoding }).toArray();
+  await t.throwsAsync(read('latin1'), { instanceOf: TypeError, message: /decoded text/ });
+  t.deepEqual(await read('utf8'), [{ line: 'é' }]);
+});
+
 test('a stream is read once, and bytes any number of times', async (t) => {
   const db = await openDb(t);
   const [once, again] = [db.csv(Readable.from([PLAIN])), db.csv(PLAIN)];

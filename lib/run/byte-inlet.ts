@@ -23,6 +23,7 @@ export class ByteInlet implements Feeder {
   readonly #name: string;
   /** With none, the name is the path of a pipe. */
   readonly #bytes: Uint8Array | Chunks | undefined;
+  readonly #isUtf8: boolean;
   #reader: Reader | undefined;
   /** Chunks are copied, since a source may reuse its buffer. */
   #piece = Buffer.allocUnsafeSlow(PIECE_BYTES);
@@ -36,8 +37,9 @@ export class ByteInlet implements Feeder {
   #isStopped = false;
   #wake: () => void = ignore;
 
-  constructor(name: string, bytes: Uint8Array | Chunks | undefined) {
+  constructor(name: string, bytes: Uint8Array | Chunks | undefined, encoding: string | null) {
     this.#name = name;
+    this.#isUtf8 = (encoding ?? 'utf-8') === 'utf-8';
     this.#bytes = bytes;
     if (types.isUint8Array(bytes)) [this.#rest, this.#hasEnded] = [bytes, true];
   }
@@ -72,7 +74,7 @@ export class ByteInlet implements Feeder {
       while (!this.#isStopped && this.#takeRest() && !this.#hasEnded) {
         const { done, value } = await (this.#reader ??= this.#open()).next();
         if (done) this.#hasEnded = true;
-        else this.#rest = toBytes(value);
+        else this.#rest = toBytes(value, this.#isUtf8);
         this.#wake();
       }
     } catch (error) {
@@ -107,7 +109,10 @@ export class ByteInlet implements Feeder {
   }
 }
 
-function toBytes(chunk: unknown): Uint8Array {
+function toBytes(chunk: unknown, isUtf8: boolean): Uint8Array {
+  if (typeof chunk === 'string' && !isUtf8) {
+    throw new TypeError('the option "encoding" is for bytes, but the stream gives decoded text');
+  }
   if (typeof chunk === 'string' && chunk.isWellFormed()) return Buffer.from(chunk);
   if (types.isUint8Array(chunk)) return chunk;
   throw wrongType('each chunk of a stream', 'bytes or well-formed text', chunk);

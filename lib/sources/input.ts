@@ -78,7 +78,9 @@ export class FileInput implements FileSource {
     const [origin, bytes, report] = [this.origin, this.#bytes, this.#report];
     const name = 'stream' in origin ? origin.stream.name : origin.paths[0]!;
     if ('stream' in origin || (origin.paths.length === 1 && isPipe(name))) {
-      source.origin = { stream: { name, inlet: enlist(() => new ByteInlet(name, bytes)) } };
+      source.origin = {
+        stream: { name, inlet: enlist(() => new ByteInlet(name, bytes, this.encoding)) },
+      };
     }
     if (report) source.onBadRow = { report: enlist(() => new Rejects(report)) };
     return source;
