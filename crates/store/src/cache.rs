@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use spillway_page::Buffer;
-use spillway_page::memory::{Borrower, Pool};
+use spillway_page::memory::{Borrower, Pool, Slab};
 
 use crate::file::Extent;
 use crate::tree::Node;
@@ -19,6 +19,8 @@ const LARGEST_CACHED: usize = 1 << 20;
 pub struct Cache {
     pub pool: Arc<Pool>,
     clock: Mutex<Clock>,
+    /// The one that is being filled.
+    slab: Mutex<Option<Slab>>,
 }
 
 /// Evicts by second chance. Keeping an exact order of use would cost a `get` more than its row.
@@ -32,7 +34,8 @@ struct Clock {
 
 impl Cache {
     pub fn new(pool: &Arc<Pool>) -> Arc<Self> {
-        let cache = Arc::new(Self { pool: pool.clone(), clock: Mutex::default() });
+        let (clock, slab) = Default::default();
+        let cache = Arc::new(Self { pool: pool.clone(), clock, slab });
         pool.lend_to(Arc::downgrade(&cache) as _);
         cache
     }
@@ -40,6 +43,20 @@ impl Cache {
     /// Room for something that is to be kept, if there is any.
     pub fn room_for(&self, len: usize) -> Option<Buffer<u8>> {
         (len <= LARGEST_CACHED).then(|| Buffer::borrow(&self.pool, len))?
+    }
+
+    /// The same on huge pages, for one of many things that come in together and are read at random.
+    /// They cost fewer faults to fill, and fewer misses of the TLB to read.
+    pub fn room_in_slab(&self, len: usize) -> Option<Buffer<u8>> {
+        let cut = || Buffer::cut_from(self.slab.lock().as_mut()?, len);
+        if len > LARGEST_CACHED {
+            return None;
+        }
+        cut().or_else(|| {
+            let slab = Slab::borrow(&self.pool)?;
+            *self.slab.lock() = Some(slab);
+            cut()
+        })
     }
 
     /// Whether a leaf could be added without evicting another.
@@ -71,6 +88,11 @@ impl Cache {
 
     pub fn clear(&self) {
         let _dropped_unlocked = std::mem::take(&mut *self.clock.lock());
+        self.close_slab();
+    }
+
+    fn close_slab(&self) {
+        let _dropped_unlocked = self.slab.lock().take();
     }
 
     fn evict(&self) -> Option<Arc<Node>> {
@@ -89,6 +111,7 @@ impl Cache {
 impl Borrower for Cache {
     fn give_back(&self, bytes: usize) {
         let goal = self.pool.lent().saturating_sub(bytes);
+        self.close_slab();
         while self.pool.lent() > goal && self.evict().is_some() {}
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
+use spillway_page::memory::Slab;
 use spillway_page::{Batch, Result};
 
 use crate::pager::Caching;
@@ -14,6 +15,8 @@ use crate::tree::{KeyRange, Leaf, Node, RowCopy, Selection, TreeReader, Visit, W
 
 /// One or two reads may be all that a program wants.
 const FIRST_AT_MISSES: u64 = 4;
+/// A smaller table would leave too much of its last slab empty.
+const FEWEST_SLABS: u64 = 3;
 
 #[derive(Default)]
 pub struct ReadAhead {
@@ -94,7 +97,11 @@ impl Store {
         let mut leaf = Leaf::new(node.clone(), &pager, tree.shape);
         let decode = |(column, &ty)| leaf.chunk(column)?.decode(ty, &Selection::Range(0..rows));
         let columns = tree.shape.types.iter().enumerate().map(decode).collect::<Result<_>>()?;
-        let copies = RowCopy::of(&Batch { rows, columns }, &tree.shape.types, &self.cache)?
+        let room_for = |len| match tree.tree.root.bytes >= FEWEST_SLABS * Slab::BYTES as u64 {
+            true => self.cache.room_in_slab(len),
+            false => self.cache.room_for(len),
+        };
+        let copies = RowCopy::of(&Batch { rows, columns }, &tree.shape.types, room_for)?
             .zip(node.copy_for(&self.cache));
         Ok(copies.map_or(node.clone(), |(rows, copy)| {
             Arc::new(copy.with_rows(rows, &node, &tree.shape.key))

@@ -23,6 +23,7 @@ enum Owner {
     Heap { _words: Vec<u128> },
     Pool { account: Arc<Account>, key: usize },
     Loan { _loan: Loan, _words: Vec<u128> },
+    Slab { _loan: Arc<Loan> },
 }
 
 // SAFETY: a block is the only handle to its bytes, as a `Box<[u8]>` is.
@@ -52,7 +53,7 @@ impl Block {
     }
 
     pub fn is_borrowed(&self) -> bool {
-        matches!(self.owner, Owner::Loan { .. })
+        matches!(self.owner, Owner::Loan { .. } | Owner::Slab { .. })
     }
 
     pub fn on_heap(bytes: usize) -> Self {
@@ -79,6 +80,28 @@ impl Block {
         let len = self.values::<T>().len();
         // SAFETY: as in `values`, and `&mut self` makes the access unique.
         unsafe { std::slice::from_raw_parts_mut(self.address.cast(), len) }
+    }
+}
+
+/// A loan large enough for huge pages, which is cut into blocks and returned with the last of them.
+pub struct Slab {
+    loan: Arc<Loan>,
+    used: usize,
+}
+
+impl Slab {
+    pub const BYTES: usize = 4 << 20;
+
+    pub fn borrow(pool: &Arc<Pool>) -> Option<Self> {
+        Some(Self { loan: Arc::new(pool.lend(Self::BYTES, true)?), used: 0 })
+    }
+
+    pub(super) fn cut(&mut self, bytes: usize) -> Option<Block> {
+        let (region, size) =
+            (self.loan.region.as_ref()?, bytes.next_multiple_of(size_of::<u128>()));
+        let address = region.address().wrapping_add(self.used);
+        self.used = Some(self.used + size).filter(|&end| end <= region.size())?;
+        Some(Block { address, size, owner: Owner::Slab { _loan: self.loan.clone() } })
     }
 }
 

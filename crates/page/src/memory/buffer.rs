@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::Pool;
-use super::block::Block;
+use super::block::{Block, Slab};
 use crate::Result;
 use crate::padded::PADDING;
 
@@ -162,6 +162,11 @@ impl Buffer<u8> {
     /// `len` arbitrary bytes for a cache, if the pool can spare them.
     pub fn borrow(pool: &Arc<Pool>, len: usize) -> Option<Self> {
         Some(Self { block: Block::borrow(pool, len + PADDING)?, len, item: PhantomData })
+    }
+
+    /// The same from a slab, if it has that many left.
+    pub fn cut_from(slab: &mut Slab, len: usize) -> Option<Self> {
+        Some(Self { block: slab.cut(len + PADDING)?, len, item: PhantomData })
     }
 
     pub fn is_borrowed(&self) -> bool {

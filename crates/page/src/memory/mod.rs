@@ -14,6 +14,7 @@ mod loan;
 mod pool;
 mod region;
 
+pub use block::Slab;
 pub use buffer::Buffer;
 pub use loan::Borrower;
 pub use pool::{Account, Pool};

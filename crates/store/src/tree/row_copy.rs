@@ -8,8 +8,6 @@ use spillway_page::padded::{load, prefetch, store};
 use spillway_page::record::{Layout, payload_cells};
 use spillway_page::{Batch, Buffer, Cell, Result, Type};
 
-use crate::cache::Cache;
-
 #[derive(Clone)]
 pub struct RowCopy {
     /// Where each row starts (`u32`), and then the rows, as payloads.
@@ -20,12 +18,16 @@ pub struct RowCopy {
 }
 
 impl RowCopy {
-    /// `None` if the cache has no room for it.
-    pub fn of(rows: &Batch, types: &[Type], cache: &Cache) -> Result<Option<Self>> {
+    /// `None` if there is no room for it.
+    pub fn of(
+        rows: &Batch,
+        types: &[Type],
+        room_for: impl FnOnce(usize) -> Option<Buffer<u8>>,
+    ) -> Result<Option<Self>> {
         let records =
             Layout::new(types.to_vec(), Vec::new(), (0..types.len()).collect()).encode(rows)?;
         let (records, starts_len) = (records.view(), rows.rows * size_of::<u32>());
-        let Some(mut bytes) = cache.room_for(starts_len + records.start(rows.rows)) else {
+        let Some(mut bytes) = room_for(starts_len + records.start(rows.rows)) else {
             return Ok(None);
         };
         for row in 0..rows.rows {
