@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { DuckDBInstance } from '@duckdb/node-api';
 import test from 'ava';
-import fc from 'fast-check';
 import { types } from 'spillway';
 import { assertProperty } from './support/compare.js';
 import { fromValues, openDb, valuesOf } from './support/database.js';

@@ -22,14 +22,22 @@ export type Cells = (FrameValue | null)[];
  */
 type Capture = (row: unknown, cells: Cells, at: number, position: number) => number;
 
+/**
+ * Counts the strings in some rows, only to bring them into the processor's cache. In so short a
+ * loop their misses overlap, where a capture would wait for each.
+ */
+type Prefetch = (rows: readonly unknown[], from: number, count: number) => number;
+
 /** How the user's rows become the values of a frame. */
 export class RowFormat {
   /** The columns of a frame: those whose values are given beside each row, then the row's own. */
   readonly fields: Field[];
   readonly capture: Capture;
+  readonly #own: Field[];
 
   constructor(own: Field[], shape: RowShape, given: Field[] = []) {
     this.fields = [...given, ...own];
+    this.#own = own;
     const rules = own.map(({ type }) => (isComposite(type) ? textWriter(type) : ruleFor(type)));
     const names = own.map(({ name }) => name);
     const known = new Set(names);
@@ -44,6 +52,10 @@ export class RowFormat {
         throw badCell(position, name, new Misfit('there is no such column'));
       },
     });
+  }
+
+  get prefetch(): Prefetch {
+    return prefetchFor(this.#own);
   }
 }
 
@@ -96,6 +108,20 @@ const captureFor = compiler<
     };
   }`,
 );
+
+// A class's rows are passed over, since its getters may be costly.
+const prefetchFor = compiler<Field[], Prefetch>((fields) => {
+  const texts = fields.filter(({ type }) => type.kind === 'string');
+  return `(rows, from, count) => {
+    let strings = 0;
+    for (let i = from; i < Math.min(from + count, rows.length); i++) {
+      const row = rows[i];
+      if (row?.constructor !== Object) break;
+      ${texts.map(({ name }) => `if (typeof row[${quote(name)}] === 'string') strings++;`).join('\n')}
+    }
+    return strings;
+  }`;
+});
 
 function ruleCode({ type }: Field, c: number): string {
   const names = isComposite(type) ? `write${c}` : `{ fits: fits${c}, convert: convert${c} }`;

@@ -25,6 +25,8 @@ export const NO_ROW = Symbol('no row');
 /** The room in a frame for values of fixed size, and again for text and bytes. */
 const FRAME_ROOM = 256 * 1024;
 
+const PREFETCHED_ROWS = 64;
+
 /** How long closing waits for a source that is in the middle of producing a row. */
 const GRACE_MS = 50;
 
@@ -34,9 +36,12 @@ export class Inlet implements Feeder {
 
   readonly #open: () => Promise<Pass>;
   readonly #encoder: Encoder;
+  readonly #prefetch: RowFormat['prefetch'];
   readonly #pace = new Pace();
   #opening: Promise<Pass> | undefined;
   #pass: Pass | undefined;
+  /** How many rows of an array have been taken. */
+  #taken = 0;
   /** The row that did not fit in the last frame. */
   #held: { row: unknown } | undefined;
   /** Reported only when the engine asks for more, since a `limit` may never do so. */
@@ -50,6 +55,7 @@ export class Inlet implements Feeder {
   constructor(format: RowFormat, open: () => Promise<Pass>) {
     this.#open = open;
     this.#encoder = new Encoder(format, FRAME_ROOM);
+    this.#prefetch = format.prefetch;
   }
 
   get isStarved(): boolean {
@@ -110,7 +116,11 @@ export class Inlet implements Feeder {
 
   async #gather(pass: Pass): Promise<void> {
     if (this.#held && !this.#add(this.#held.row)) return;
+    const array = Array.isArray(pass.rows) ? pass.rows : undefined;
     while (!this.#isStopped) {
+      if (array && this.#taken++ % PREFETCHED_ROWS === 0) {
+        this.#prefetch(array, this.#taken, PREFETCHED_ROWS);
+      }
       const step = pass.isAsync ? await this.#ask(pass.iterator) : pass.iterator.next();
       // A transform may have caught it, and would then pass a part of its input off as the whole.
       if (pass.input?.failure) throw pass.input.failure.error;
