@@ -11,7 +11,7 @@ use crate::pager::Pager;
 
 /// This many keys are looked up before any of their rows is read, so that their misses of the
 /// processor's cache overlap.
-const BLOCK_KEYS: usize = 16;
+const BLOCK_KEYS: usize = 32;
 
 /// Looks keys up in one tree.
 pub struct Finder<'a> {
@@ -46,6 +46,11 @@ impl Finder<'_> {
         each: impl FnMut(usize, Cell) -> Result<()>,
     ) -> Result<Lookup> {
         let found = self.find(key, columns)?;
+        if let Some(Found::Stored { leaf, row }) = found
+            && let Some(rows) = self.leaves[leaf].1.node.row_copy()
+        {
+            rows.prefetch_guess(row);
+        }
         if let Some(found) = &found {
             self.prefetch_rest(found, columns)?;
             self.read(found, columns, each)?;

@@ -47,10 +47,14 @@ impl RowCopy {
         u32::from_le_bytes(load(&self.bytes, row * size_of::<u32>())) as usize
     }
 
-    /// Where a row starts is a miss of its own, so the row is guessed at meanwhile.
     #[inline(always)]
     pub fn prefetch_start(&self, row: usize) {
         prefetch(&self.bytes, row * size_of::<u32>());
+    }
+
+    /// Where a row starts is a miss of its own. With no other rows to fetch meanwhile, a guess pays.
+    #[inline(always)]
+    pub fn prefetch_guess(&self, row: usize) {
         let guess = (self.line[0] + row * self.line[1] / 256).saturating_sub(128);
         (0..6).for_each(|line| prefetch(&self.bytes, guess + 64 * line));
     }
