@@ -71,6 +71,7 @@ struct Group {
     last: Option<Batch>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each aggregate, not each group")]
 enum State {
     Quantile(Ranking),
     CountDistinct(i64),

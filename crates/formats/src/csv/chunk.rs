@@ -52,6 +52,7 @@ impl From<usize> for Extent {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is nearly always rows, and is never stored")]
 pub enum Read {
     Rows(Chunk),
     /// The first row does not end among the bytes that were asked for.
