@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures_lite::future::{FutureExt, ready};
+use futures_lite::future::{Boxed, FutureExt, ready};
 use spillway_engine::{Context, Tape, count};
 use spillway_formats::frames::FrameEncoder;
-use spillway_formats::{Target, write};
+use spillway_formats::{NewFile, Target, write};
 use spillway_page::record::Layout;
 use spillway_page::{Field, Result, Type, error};
 use spillway_store::write::{create_index, write_rows};
@@ -15,7 +15,7 @@ use spillway_store::{Snapshot, backup, verify};
 
 use crate::exchange::{Event, Exchange};
 use crate::explain::{self, Outcome};
-use crate::files::{FileInput, create_output, settle_types};
+use crate::files::{FileInput, create_output, find_names, settle_types};
 use crate::guess::Guessing;
 use crate::input::Input;
 use crate::plan::{Output, Plan, Request, Source, Task};
@@ -95,17 +95,33 @@ impl Execution {
         if let Output::Survey(names) = &output {
             return self.survey(&mut inputs, names).await.map(|()| 0);
         }
+        // Made now, so that a bad destination does not wait for a long sort to say so.
+        let mut file = None;
+        if let Output::File { path: Some(path), .. } = &output {
+            self.store.refuse_as_output(path)?;
+            file = Some(create_output(&self.context, path, &inputs).await?);
+        }
+        if let Output::Count | Output::Rows | Output::File { .. } = output {
+            let Self { context, exchange, .. } = &self;
+            let only_counts = matches!(output, Output::Count);
+            let guessing = Guessing { context, exchange, plan: &plan, only_counts };
+            if let Some((rows, fields)) = guessing.open(&inputs).await? {
+                return deliver(
+                    (self.context, self.exchange),
+                    (output, file),
+                    fields,
+                    ready(Ok(rows)).boxed(),
+                )
+                .await;
+            }
+        }
+        find_names(&self.context, &mut inputs).await?;
         let mut query =
             planner::resolve(&plan, &inputs.iter().map(Input::fields).collect::<Vec<_>>())?;
-        // Settled now, so that a bad destination does not wait for a long sort to say so.
-        let (mut file, mut target) = (None, None);
+        let mut target = None;
         match &output {
             Output::Names => return Ok(announce(&self.exchange, untyped_fields(query))),
             Output::Count => query.outputs.clear(),
-            Output::File { path: Some(path), .. } => {
-                self.store.refuse_as_output(path)?;
-                file = Some(create_output(&self.context, path, &inputs).await?);
-            }
             Output::Write(output) => {
                 let table = self.snapshot().table(output.table)?.clone();
                 target = Some((bind_target(&mut query, &mut inputs, &table, output)?, table));
@@ -125,50 +141,24 @@ impl Execution {
         let reads = planner::prune(&mut query);
         let reads_rows = !matches!(output, Output::Schema) && purpose != Purpose::Explain;
         let may_stall = inputs.iter().any(Input::may_stall) || plan.has_scripts();
-        let guessing = Guessing {
-            context: &context,
-            exchange: &exchange,
-            plan: &plan,
-            query: &query,
-            reads: &reads,
+        settle_types(&context, &mut inputs, &reads, reads_rows).await?;
+        let (physical, fields) = bind(&query, &inputs, purpose).await?;
+        let opener = Opener {
+            context: context.clone(),
+            inputs: inputs.into(),
+            exchange: exchange.clone(),
+            purpose,
         };
-        let guessed = match output {
-            Output::Count | Output::Rows | Output::File { .. } => guessing.open(&inputs).await?,
-            _ => None,
-        };
-        let (opened, fields) = match guessed {
-            Some((rows, fields)) => (ready(Ok(rows)).boxed(), fields),
-            None => {
-                settle_types(&context, &mut inputs, &reads, reads_rows).await?;
-                let (physical, fields) = bind(&query, &inputs, purpose).await?;
-                let (context, exchange) = (context.clone(), exchange.clone());
-                let opener = Opener { context, inputs: inputs.into(), exchange, purpose };
-                (async move { opener.open(physical).await }.boxed(), fields)
+        let opened = async move { opener.open(physical).await }.boxed();
+        match (output, target) {
+            (output @ (Output::Count | Output::Rows | Output::File { .. }), _) => {
+                deliver((context, exchange), (output, file), fields, opened).await
             }
-        };
-        match (output, file, target) {
-            (Output::Count, ..) => count(&context, opened.await?.source).await,
-            (Output::Rows, ..) => {
-                announce(&exchange, fields.clone());
-                write(&context, opened.await?.source, FrameEncoder { fields }, exchange).await
-            }
-            (Output::File { compression, style, .. }, None, _) => {
-                style
-                    .write(Target { context, outlet: exchange, compression }, fields, async {
-                        Ok(opened.await?.source)
-                    })
-                    .await
-            }
-            (Output::File { compression, style, .. }, Some(file), _) => {
-                let target = Target { context, outlet: file.clone(), compression };
-                let rows = style.write(target, fields, async { Ok(opened.await?.source) }).await?;
-                file.finish().await.map(|()| rows)
-            }
-            (Output::Cursor { pages }, ..) => {
+            (Output::Cursor { pages }, _) => {
                 announce(&exchange, fields.clone());
                 cursor::serve(&context, exchange, (opened.await?.source, fields), pages).await
             }
-            (Output::Materialize(id), ..) => {
+            (Output::Materialize(id), _) => {
                 let layout = Layout::keyless(fields.iter().map(|field| field.ty).collect());
                 announce(&exchange, fields);
                 let Rows { source, order, .. } = opened.await?;
@@ -177,7 +167,7 @@ impl Execution {
                 temps.add(id, Temp { tape, order });
                 Ok(rows)
             }
-            (Output::Explain { analyze }, ..) => {
+            (Output::Explain { analyze }, _) => {
                 let Rows { source, shown, .. } = opened.await?;
                 let rows = count(&context, source).await?;
                 let outcome =
@@ -185,7 +175,7 @@ impl Execution {
                 exchange.announce(Event::Plan(explain::tree(shown, analyze.then_some(outcome))));
                 Ok(rows)
             }
-            (.., Some((change, table))) => {
+            (_, Some((change, table))) => {
                 let lock = async {
                     exchange.await_lock().await;
                     store.open()?.transaction()
@@ -195,6 +185,31 @@ impl Execution {
             }
             _ => Ok(announce(&exchange, fields)),
         }
+    }
+}
+
+/// Gives the rows as a file or a stream of bytes, as frames, or as their number.
+async fn deliver(
+    (context, exchange): (Arc<Context>, Arc<Exchange>),
+    (output, file): (Output, Option<Arc<NewFile>>),
+    fields: Vec<Field>,
+    opened: Boxed<Result<Rows>>,
+) -> Result<u64> {
+    let source = async { Ok(opened.await?.source) };
+    match (output, file) {
+        (Output::File { compression, style, .. }, None) => {
+            style.write(Target { context, outlet: exchange, compression }, fields, source).await
+        }
+        (Output::File { compression, style, .. }, Some(file)) => {
+            let target = Target { context, outlet: file.clone(), compression };
+            let rows = style.write(target, fields, source).await?;
+            file.finish().await.map(|()| rows)
+        }
+        (Output::Rows, _) => {
+            announce(&exchange, fields.clone());
+            write(&context, source.await?, FrameEncoder { fields }, exchange).await
+        }
+        _ => count(&context, source.await?).await,
     }
 }
 

@@ -45,6 +45,15 @@ impl FileInput {
     }
 }
 
+pub async fn find_names(context: &Arc<Context>, inputs: &mut [Input]) -> Result<()> {
+    for input in inputs {
+        if let Input::File(file) = input {
+            file.reader.find_names(context).await?;
+        }
+    }
+    Ok(())
+}
+
 /// Settles the types of the fields that are read, once the bytes of all passes are in the progress.
 pub async fn settle_types(
     context: &Arc<Context>,

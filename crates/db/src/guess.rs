@@ -8,13 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use spillway_engine::Context;
 use spillway_formats::Guess;
-use spillway_page::{Field, Result, error};
+use spillway_page::{Error, Field, Result, error};
 
 use crate::exchange::Exchange;
 use crate::files::FileInput;
 use crate::input::Input;
 use crate::plan::{OnBadRow, Plan, Source};
-use crate::planner::{self, Opener, Purpose, Query, Rows};
+use crate::planner::{self, Opener, Purpose, Rows};
 
 /// A pass over less takes too little time to be worth saving.
 const MIN_BYTES: u64 = 4 << 20;
@@ -23,15 +23,15 @@ pub struct Guessing<'a> {
     pub context: &'a Arc<Context>,
     pub exchange: &'a Arc<Exchange>,
     pub plan: &'a Plan,
-    pub query: &'a Query,
-    /// The fields that the query reads of each source.
-    pub reads: &'a [(usize, Vec<usize>)],
+    pub only_counts: bool,
 }
 
 impl Guessing<'_> {
     /// The query's rows, or `None` if it has to start again with `inputs`, which are left as they are.
     pub async fn open(&self, inputs: &[Input]) -> Result<Option<(Rows, Vec<Field>)>> {
-        if !self.is_worthwhile(inputs) || !self.can_start_again(inputs) {
+        if !inputs.iter().filter_map(Input::as_file).any(is_worthwhile)
+            || !self.can_start_again(inputs)
+        {
             return Ok(None);
         }
         let mut guesses = Vec::new();
@@ -50,23 +50,12 @@ impl Guessing<'_> {
         }
     }
 
-    fn is_worthwhile(&self, inputs: &[Input]) -> bool {
-        self.reads.iter().any(|(source, wanted)| {
-            inputs[*source].as_file().is_some_and(|FileInput { inputs, reader, .. }| {
-                reader.as_csv().is_some()
-                    && reader.needs_pass(wanted)
-                    && inputs.bytes() >= Some(MIN_BYTES)
-            })
-        })
-    }
-
     /// Whether a second run would be the same, and the first would leave no trace.
     fn can_start_again(&self, inputs: &[Input]) -> bool {
         let is_strict = |source: &Source| matches!(source, Source::File(file) if matches!(file.on_bad_row, OnBadRow::Fail));
-        let is_csv = |input: &Input| input.as_file().is_some_and(|f| f.reader.as_csv().is_some());
         !self.plan.has_scripts()
             && self.plan.sources().into_iter().all(is_strict)
-            && inputs.iter().all(|input| is_csv(input) && !input.may_stall())
+            && !inputs.iter().any(Input::may_stall)
     }
 
     async fn attempt(&self, guesses: &mut Vec<Box<dyn Guess>>) -> Result<(Rows, Vec<Field>)> {
@@ -74,21 +63,30 @@ impl Guessing<'_> {
         let mut files = Vec::new();
         for source in self.plan.sources() {
             let Source::File(file) = source else { unreachable!("all the sources are files") };
-            files.push(FileInput::open(context, exchange, file).await?);
+            let mut file = FileInput::open(context, exchange, file).await?;
+            file.reader.guess_names(context).await?;
+            files.push(file);
         }
-        for (source, wanted) in self.reads {
+        let fields: Vec<_> = files.iter().map(|file| file.reader.fields()).collect();
+        let mut query = planner::resolve(self.plan, &fields)?;
+        if self.only_counts {
+            query.outputs.clear();
+        }
+        for (source, wanted) in &planner::prune(&mut query) {
             let FileInput { inputs, reader, .. } = &mut files[*source];
             context.progress.total_bytes.fetch_add(inputs.bytes().unwrap_or(0), Relaxed);
             if reader.needs_pass(wanted) {
-                let guess = reader.guess(wanted).await?;
-                guesses.push(guess.ok_or_else(|| error!(Internal, "there is no guess"))?);
+                guesses.push(reader.guess(wanted).await?.ok_or_else(no_guess)?);
             } else {
                 reader.settle(context, wanted).await?;
             }
         }
+        if guesses.is_empty() {
+            return Err(no_guess());
+        }
         let inputs: Vec<_> = files.into_iter().map(Input::File).collect();
         let readable: Vec<_> = inputs.iter().map(Input::readable).collect();
-        let (physical, fields) = planner::bind(self.query, &readable, false)?;
+        let (physical, fields) = planner::bind(&query, &readable, false)?;
         let (context, exchange) = (context.clone(), exchange.clone());
         let opener = Opener { context, inputs: inputs.into(), exchange, purpose: Purpose::Run };
         let rows = opener.open(physical).await?;
@@ -99,4 +97,13 @@ impl Guessing<'_> {
         }
         Ok((rows, fields))
     }
+}
+
+fn is_worthwhile(FileInput { inputs, reader, .. }: &FileInput) -> bool {
+    inputs.bytes() >= Some(MIN_BYTES)
+        && reader.needs_pass(&Vec::from_iter(0..reader.fields().len()))
+}
+
+fn no_guess() -> Error {
+    error!(Internal, "there is no guess")
 }

@@ -57,7 +57,7 @@ impl Format {
     pub async fn open(&self, context: &Arc<Context>, opening: Opening) -> Result<Box<dyn Reader>> {
         Ok(match self {
             Self::Csv(options) => Box::new(CsvFile::open(context, opening, options).await?),
-            Self::Ndjson => Box::new(NdjsonReader::open(context, opening).await?),
+            Self::Ndjson => Box::new(NdjsonReader::new(opening)),
             Self::Lines => Box::new(LinesReader::new(opening)),
             Self::Parquet => columnar::open::<ParquetFile>(context, opening).await?,
             Self::Arrow => columnar::open::<ArrowFile>(context, opening).await?,
@@ -77,8 +77,18 @@ pub trait Guess: Send + Sync {
 
 #[async_trait]
 pub trait Reader: Send + Sync {
-    /// Their names are final from the start, and their types once they are settled.
+    /// Their names are final once they are found, and their types once they are settled.
     fn fields(&self) -> &[Field];
+
+    /// Finds the names, in a format that does not list them at its start.
+    async fn find_names(&mut self, _context: &Arc<Context>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Finds them by the first rows alone, which [`Self::guess`] must follow.
+    async fn guess_names(&mut self, _context: &Arc<Context>) -> Result<()> {
+        Ok(())
+    }
 
     /// A guess at the number of rows.
     fn estimate(&self) -> Option<u64>;

@@ -9,7 +9,7 @@ use spillway_page::record::Rows;
 use spillway_page::text::{Misfit, parse_column};
 use spillway_page::{Buffer, Column, Error, Field, Result, Span, Texts, TextsBuilder, Type, error};
 
-use super::members::Splitter;
+use super::members::{Member, Splitter};
 use super::token::Kind;
 
 pub struct Cells {
@@ -45,17 +45,24 @@ impl Cells {
         splitter: &mut Splitter,
         (index, line): (usize, Span),
         slot_of: &mut dyn FnMut(&[u8]) -> Result<usize>,
+        mut inspect: impl FnMut(&Member) -> Result<()>,
     ) -> Result<()> {
         let row = &mut self.values[self.lines.len() * self.width..][..self.width];
-        let outcome = splitter.split(simd, line, slot_of, |member| {
-            row[member.slot] = member.value;
-            match member.kind {
-                Kind::Null => row[member.slot] = Span::default(),
-                Kind::Other => self.may_have_escapes[member.slot] = true,
-                _ => {}
-            }
-            Ok(())
-        });
+        let outcome = splitter.split(
+            simd,
+            line,
+            slot_of,
+            #[inline(always)]
+            |member| {
+                row[member.slot] = member.value;
+                match member.kind {
+                    Kind::Null => row[member.slot] = Span::default(),
+                    Kind::Other => self.may_have_escapes[member.slot] = true,
+                    _ => {}
+                }
+                inspect(&member)
+            },
+        );
         if outcome.inspect_err(|_| row.fill(Span::default()))? {
             self.lines.push(index as u32)?;
         }

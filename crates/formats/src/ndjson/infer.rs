@@ -1,6 +1,8 @@
-//! Finds the columns of NDJSON that has no schema, from all its rows.
+//! Finds the columns of NDJSON that has no schema.
 
+use std::mem::take;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use async_lock::Mutex;
 use fearless_simd::{Level, Simd, dispatch};
@@ -17,28 +19,47 @@ use crate::lines::chunk::{Chunk, Place};
 
 const MAX_COLUMNS: usize = 10_000;
 const MAX_NAME: usize = 1024;
+const HEAD_BYTES: u64 = 1 << 20;
 
-/// The columns, in the order in which their names first appear, and the number of rows.
-pub async fn columns(
+/// What all the rows show.
+pub async fn of_all(
     context: &Arc<Context>,
     inputs: &Inputs,
     skips_bad_rows: bool,
-) -> Result<(Vec<Field>, u64)> {
-    let so_far = Arc::new(Mutex::new(Evidence::default()));
+) -> Result<Evidence> {
+    let progress = &context.progress;
+    progress.total_bytes.fetch_add(inputs.bytes().unwrap_or(0), Relaxed);
+    let so_far = Arc::<Mutex<Evidence>>::default();
     for index in 0..inputs.len() {
-        let file = inputs.open(index).await?;
-        let inferring = Inferring { file, skips_bad_rows, so_far: so_far.clone() };
-        Stage::new(context, 0).drive(Arc::new(inferring), Place::TOP).await?;
+        let (file, so_far) = (inputs.open(index).await?, so_far.clone());
+        Inferring { file, end: u64::MAX, skips_bad_rows, so_far }.run(context).await?;
     }
-    let Evidence { names, shapes, rows, .. } = &*so_far.lock().await;
-    let columns = names.in_order.iter().zip(shapes).map(|(name, shape)| shape.column(name, *rows));
-    Ok((columns.collect(), *rows))
+    Ok(take(&mut *so_far.lock().await))
+}
+
+/// What the first rows show.
+pub async fn of_head(context: &Arc<Context>, inputs: &Inputs) -> Result<Evidence> {
+    let (progress, so_far) = (&context.progress, Arc::<Mutex<Evidence>>::default());
+    let (file, read_before) = (inputs.open(0).await?, progress.bytes_read.load(Relaxed));
+    let inferring =
+        Inferring { file, end: HEAD_BYTES, skips_bad_rows: false, so_far: so_far.clone() };
+    inferring.run(context).await?;
+    progress.total_bytes.fetch_add(progress.bytes_read.load(Relaxed) - read_before, Relaxed);
+    Ok(take(&mut *so_far.lock().await))
 }
 
 struct Inferring {
     file: Arc<InputFile>,
+    /// No chunk starts past this offset.
+    end: u64,
     skips_bad_rows: bool,
     so_far: Arc<Mutex<Evidence>>,
+}
+
+impl Inferring {
+    async fn run(self, context: &Arc<Context>) -> Result<()> {
+        Stage::new(context, 0).drive(Arc::new(self), Place::TOP).await
+    }
 }
 
 impl Producer for Inferring {
@@ -47,6 +68,9 @@ impl Producer for Inferring {
     const ORDERED: bool = true;
 
     async fn claim(&self, place: &mut Place, morsel: &mut Morsel) -> Result<Option<Chunk>> {
+        if place.offset > self.end {
+            return Ok(None);
+        }
         claim_rows(&self.file, place, morsel, None).await
     }
 
@@ -79,15 +103,21 @@ fn blank_bad_lines<S: Simd>(simd: S, chunk: &Chunk, lines: &mut [Span]) {
 
 /// What some rows have shown.
 #[derive(Default)]
-struct Evidence {
+pub struct Evidence {
     names: Names,
     /// One for each name.
-    shapes: Vec<Shape>,
-    rows: u64,
+    pub shapes: Vec<Shape>,
+    pub rows: u64,
     room: Workspace,
 }
 
 impl Evidence {
+    /// In the order in which their names first appear.
+    pub fn columns(&self) -> Vec<Field> {
+        let named = self.names.in_order.iter().zip(&self.shapes);
+        named.map(|(name, shape)| shape.column(name, self.rows)).collect()
+    }
+
     #[inline(always)]
     fn of<S: Simd>(simd: S, chunk: &Chunk, lines: &[Span]) -> Result<Self> {
         let Self { mut names, mut shapes, mut rows, mut room } = Self::default();

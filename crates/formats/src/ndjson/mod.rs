@@ -5,6 +5,7 @@
 
 mod cells;
 mod document;
+mod guess;
 mod infer;
 mod members;
 mod reader;

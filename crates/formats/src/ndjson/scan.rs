@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_trait::async_trait;
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch};
 use foldhash::HashMap;
 use spillway_engine::{Morsel, Producer, Screen, Sink, Source, Stage, Stop, decode_screened};
 use spillway_page::text::Misfit;
@@ -14,7 +14,9 @@ use spillway_page::{Batch, Code, Error, Field, Result, Span};
 
 use super::cells::Cells;
 use super::document::claim_rows;
-use super::members::Splitter;
+use super::guess::{Trial, Weighing, wrong_guess};
+use super::members::{Member, Splitter};
+use crate::Guess;
 use crate::bad_rows::{BadRow, BadRows};
 use crate::input::InputFile;
 use crate::lines::chunk::{Chunk, Place};
@@ -29,28 +31,44 @@ type Faults = BTreeMap<usize, Error>;
 pub struct Layout {
     /// The batch's columns, and then those that are only checked.
     fields: Vec<Field>,
+    /// Which of the reader's columns each of those is.
+    columns: Vec<usize>,
     outputs: usize,
+    /// For all the reader's columns. Those that are not read share the slot after the fields.
     slots: HashMap<Vec<u8>, usize>,
     bad_rows: Option<BadRows>,
+    trial: Option<Arc<Trial>>,
 }
 
 impl Layout {
-    pub fn new(fields: Vec<Field>, outputs: usize, bad_rows: Option<BadRows>) -> Self {
-        let slots = fields.iter().map(|field| field.name.clone().into_bytes()).zip(0..).collect();
-        Self { fields, outputs, slots, bad_rows }
+    pub fn new(
+        all: &[Field],
+        (columns, outputs): (Vec<usize>, usize),
+        bad_rows: Option<BadRows>,
+        trial: Option<Arc<Trial>>,
+    ) -> Self {
+        let fields: Vec<_> = columns.iter().map(|&column| all[column].clone()).collect();
+        let unread = all.iter().map(|field| (field, fields.len()));
+        let slots = unread.chain(fields.iter().zip(0..));
+        let slots = slots.map(|(field, slot)| (field.name.clone().into_bytes(), slot)).collect();
+        Self { fields, columns, outputs, slots, bad_rows, trial }
     }
 }
 
 pub struct Scan {
     pub file: Arc<InputFile>,
     pub layout: Arc<Layout>,
+    pub is_last: bool,
     pub screens: Vec<Arc<dyn Screen>>,
 }
 
 #[async_trait]
 impl Source for Scan {
     async fn run(self: Box<Self>, stage: &Arc<Stage>, sink: Arc<dyn Sink>) -> Result<()> {
-        stage.drive(Arc::new(Scanning { scan: *self, sink }), Place::TOP).await
+        let completed = self.layout.trial.clone().filter(|_| self.is_last);
+        stage.drive(Arc::new(Scanning { scan: *self, sink }), Place::TOP).await?;
+        completed.inspect(|trial| trial.is_complete.store(true, Relaxed));
+        Ok(())
     }
 
     fn accept(&mut self, screen: &Arc<dyn Screen>) -> bool {
@@ -86,9 +104,15 @@ impl Producer for Scanning {
         for first in (0..lines.len()).step_by(group_len) {
             let group = first..lines.len().min(first + group_len);
             let mut cells = Cells::new(chunk.text.clone(), layout.fields.len(), group.len())?;
-            let mut faults = dispatch!(Level::new(), simd => {
-                self.scan.split(simd, &mut splitter, &lines, group, &mut cells)
-            });
+            let mut faults;
+            if let Some(trial) = layout.trial.as_ref().filter(|trial| !trial.is_confirmed()) {
+                let (text, mut weighing) = (&chunk.text[..], Weighing::new(trial, &layout.columns));
+                let weigh = |line, member: &_| weighing.weigh(line, member, text);
+                faults = self.scan.split(&mut splitter, (&lines, group), &mut cells, weigh);
+                weighing.check(&layout.fields, cells.lines.len())?;
+            } else {
+                faults = self.scan.split(&mut splitter, (&lines, group), &mut cells, |_, _| Ok(()));
+            }
             if let Some(bad_rows) = &layout.bad_rows {
                 let skipped = self.scan.set_aside(&mut cells, &mut faults)?;
                 let bad_row = |(index, error): (usize, Error)| {
@@ -111,23 +135,26 @@ impl Producer for Scanning {
 }
 
 impl Scan {
-    #[inline(always)]
-    fn split<S: Simd>(
+    /// Adds a group of lines to `cells`, and shows `inspect` each member with its line's index.
+    fn split(
         &self,
-        simd: S,
         splitter: &mut Splitter,
-        lines: &[Span],
-        group: Range<usize>,
+        (lines, group): (&[Span], Range<usize>),
         cells: &mut Cells,
+        mut inspect: impl FnMut(usize, &Member) -> Result<()>,
     ) -> Faults {
-        let Layout { slots, fields, .. } = &*self.layout;
-        let mut slot_of = |name: &[u8]| Ok(slots.get(name).copied().unwrap_or(fields.len()));
+        let Layout { slots, fields, trial, .. } = &*self.layout;
+        let mut slot_of = |name: &[u8]| match slots.get(name) {
+            None if trial.is_some() => Err(wrong_guess()),
+            slot => Ok(slot.copied().unwrap_or(fields.len())),
+        };
         let mut faults = Faults::new();
-        for index in group {
-            if let Err(error) = cells.add(simd, splitter, (index, lines[index]), &mut slot_of) {
+        dispatch!(Level::new(), simd => for index in group {
+            let (line, inspect) = ((index, lines[index]), |member: &_| inspect(index, member));
+            if let Err(error) = cells.add(simd, splitter, line, &mut slot_of, inspect) {
                 faults.insert(index, error);
             }
-        }
+        });
         faults
     }
 

@@ -52,6 +52,7 @@ const PREFERENCE: [(Claims, Type); 11] = [
     (FLOAT, Type::Float),
 ];
 
+#[derive(Clone)]
 pub struct Shape {
     claims: Claims,
     /// How many values there were, apart from nulls.
