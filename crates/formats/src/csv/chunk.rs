@@ -42,7 +42,7 @@ impl Chunk {
 #[derive(Clone, Copy)]
 pub struct Extent {
     pub len: usize,
-    /// Whether the first row is known to have a quote that is never properly closed.
+    /// Whether the first row lies wholly within it, and has a quote that is never properly closed.
     is_broken: bool,
 }
 
@@ -58,6 +58,13 @@ pub enum Read {
     /// The first row does not end among the bytes that were asked for.
     LongRow,
     End,
+}
+
+/// Where the scan of a row stops, counted from its start.
+enum Reach {
+    RowEnd(usize),
+    /// The start of a cell whose quote is never properly closed.
+    BrokenCell(usize),
 }
 
 pub struct Chunker {
@@ -113,19 +120,33 @@ impl Chunker {
     /// What to read next for the row at `start`, which did not end in the extent that was `tried`.
     pub async fn measure_row(&self, start: Place, tried: Extent, sizes: Sizes) -> Result<Extent> {
         let failed = |error: Error| Err(error.in_file(&self.file.name).at_line(start.line));
-        let len = if tried.is_broken { Some(2 * tried.len) } else { self.row_len(start).await? };
-        match len {
-            Some(len) if len > sizes.max_row_bytes() => failed(sizes.oversized_row(len)),
-            Some(len) => Ok(Extent { len: len + "\r\n".len(), ..tried }),
-            None if self.syntax.is_tolerant => Ok(Extent { is_broken: true, ..tried }),
-            None => failed(broken_quotes()),
+        let (mut len, mut is_broken) = (2 * tried.len, tried.is_broken);
+        if !is_broken {
+            let mut reach = self.reach(start, 0, Scanner::new(self.syntax)).await?;
+            // The cells after a broken one may be sound, and span lines.
+            len = loop {
+                match reach {
+                    Reach::RowEnd(end) => break end,
+                    Reach::BrokenCell(_) if !self.syntax.is_tolerant => {
+                        return failed(broken_quotes());
+                    }
+                    Reach::BrokenCell(cell) => {
+                        is_broken = true;
+                        reach = self.reach(start, cell, Scanner::within_cell(self.syntax)).await?;
+                    }
+                }
+            };
         }
+        if len > sizes.max_row_bytes() {
+            return failed(sizes.oversized_row(len));
+        }
+        Ok(Extent { len: len + "\r\n".len(), is_broken })
     }
 
-    /// `None` if the row's quotes are broken. It is not held while it is measured.
-    async fn row_len(&self, start: Place) -> Result<Option<usize>> {
+    /// Scans a row on from its first `len` bytes. It is not held while it is measured.
+    async fn reach(&self, start: Place, mut len: usize, mut scanner: Scanner) -> Result<Reach> {
         const STEP: usize = 64 << 10;
-        let (mut scanner, mut len, mut is_last) = (Scanner::new(self.syntax), 0, false);
+        let (mut cell, mut is_last) = (len, false);
         while !is_last && len <= Sizes::LONGEST_ROW {
             // One byte more tells whether these are the last.
             let mut bytes = self.file.read(start.offset + len as u64, STEP + 1).await?;
@@ -133,16 +154,21 @@ impl Chunker {
             bytes.data.truncate(STEP);
             let mut text = ended(Bytes { is_last, ..bytes })?;
             let structure = scanner.scan(&mut text)?;
-            let row_end = structure.separators().find(|&at| text[at] != self.syntax.delimiter);
-            if structure.junk.is_some_and(|junk| row_end.is_none_or(|end| junk < end)) {
-                return Ok(None);
-            } else if let Some(end) = row_end {
-                return Ok(Some(len + end));
+            for at in
+                structure.separators().take_while(|&at| structure.junk.is_none_or(|junk| at < junk))
+            {
+                if text[at] != self.syntax.delimiter {
+                    return Ok(Reach::RowEnd(len + at));
+                }
+                cell = len + at + 1;
+            }
+            if structure.junk.is_some() {
+                return Ok(Reach::BrokenCell(cell));
             }
             len += STEP;
             yield_now().await;
         }
-        Ok(Some(len).filter(|_| !scanner.is_in_quotes()))
+        Ok(if scanner.is_in_quotes() { Reach::BrokenCell(cell) } else { Reach::RowEnd(len) })
     }
 
     fn scan(&self, text: &mut Buffer<u8>, is_broken: bool) -> Result<(Structure, Buffer<u32>)> {

@@ -91,6 +91,11 @@ impl Scanner {
         }
     }
 
+    /// The same for text that goes on with an unquoted cell.
+    pub fn within_cell(syntax: Syntax) -> Self {
+        Self { after_boundary: 0, after_line_break: 0, ..Self::new(syntax) }
+    }
+
     pub fn is_in_quotes(&self) -> bool {
         self.in_quotes != 0
     }
