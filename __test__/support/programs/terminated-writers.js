@@ -7,18 +7,23 @@ import { Worker, isMainThread, parentPort, workerData } from 'node:worker_thread
 import { open } from 'spillway';
 import { commitForever, lastStep, openLedger } from '../ledger.js';
 
-async function write({ path, options, acknowledged }) {
+async function write({ path, options, acknowledged, commitsFirst }) {
   const ledger = await openLedger(await open(path, options));
   if ((await lastStep(ledger)) < acknowledged[0]) throw new Error('a commit was lost');
-  parentPort.postMessage('writing');
-  await commitForever(ledger, (step) => Atomics.store(acknowledged, 0, step));
+  if (!commitsFirst) parentPort.postMessage('writing');
+  await commitForever(ledger, (step) => {
+    Atomics.store(acknowledged, 0, step);
+    parentPort.postMessage('committed');
+  });
 }
 
 async function terminateWriters(path, { workers, options }) {
   const acknowledged = new Int32Array(new SharedArrayBuffer(4));
   for (let n = 0; n < workers; n++) {
+    // On a slow machine no commit would otherwise end in time, and there would be none to lose.
+    const commitsFirst = n % 5 === 0;
     const worker = new Worker(new URL(import.meta.url), {
-      workerData: { path, options, acknowledged },
+      workerData: { path, options, acknowledged, commitsFirst },
     });
     await once(worker, 'message');
     await setTimeout(n % 10);
