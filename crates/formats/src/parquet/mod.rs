@@ -4,6 +4,7 @@
 mod assembly;
 mod codec;
 mod column;
+mod encoding;
 mod footer;
 mod group;
 mod lengths;

@@ -1,27 +1,24 @@
-//! Writing. Lanes convert their batches and queue them in order. Once those fill a row group, its
-//! columns are encoded on all lanes.
+//! Writing. Lanes convert their batches and queue them in order. Those that fill a row group are
+//! encoded while the next one fills, so that no lane waits for the group's largest column.
 
-use std::cmp::Reverse;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::RecordBatch;
 use arrow_schema::{FieldRef, SchemaRef};
-use async_lock::Mutex;
+use async_lock::{Mutex, RwLock};
 use async_trait::async_trait;
-use futures_lite::future::yield_now;
-use parquet::arrow::arrow_writer::{
-    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
-};
+use parquet::arrow::arrow_writer::ArrowRowGroupWriterFactory;
 use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
-use spillway_engine::{Context, Morsel, Producer, Sink, Sizes, Source, Stage};
+use spillway_engine::{Context, Morsel, Sink, Sizes, Source, Stage};
 use spillway_page::{Batch, Field, Result};
 
 use super::assembly::Assembly;
+use super::encoding::{Encoding, Task, weight};
 use super::pooled::Pooled;
 use super::schema::to_parquet;
 use crate::Target;
@@ -31,8 +28,8 @@ const MAX_GROUP_BYTES: usize = 64 << 20;
 /// Small, so that a reader with little memory can open many columns.
 const PAGE_BYTES: usize = 64 << 10;
 const DICTIONARY_BYTES: usize = 64 << 10;
-/// What an array takes beside its buffers.
-const ARRAY_BYTES: usize = 512;
+/// Bytes that are encoded for each that is queued. One group is then gone before the next is large.
+const ENCODING_PACE: usize = 3;
 
 pub struct ParquetWriter {
     context: Arc<Context>,
@@ -40,6 +37,8 @@ pub struct ParquetWriter {
     schema: SchemaRef,
     factory: ArrowRowGroupWriterFactory,
     state: Mutex<State>,
+    /// The last group that filled, until it is written. A lane reads this while it advances it.
+    encoding: RwLock<Option<Arc<Encoding>>>,
 }
 
 struct State {
@@ -76,32 +75,41 @@ impl ParquetWriter {
             ArrowRowGroupWriterFactory::try_new(&model, schema.clone()).map_err(written)?;
         let factory = factory.with_page_store_factory(Arc::new(Pooled::default()));
         let state = Mutex::new(State { file, queued: Vec::new(), queued_bytes: 0 });
-        Ok(Self { context, fields, schema, factory, state })
+        Ok(Self { context, fields, schema, factory, state, encoding: RwLock::default() })
     }
 
     pub async fn write(self, rows: Box<dyn Source>) -> Result<u64> {
         let (stage, writer) = (Stage::new(&self.context, rows.holders()), Arc::new(self));
         rows.run(&stage, writer.clone()).await?;
         let mut state = writer.state.lock().await;
-        writer.write_group(&mut state).await?;
+        writer.start_group(&mut state).await?;
+        writer.write_group(&mut state.file).await?;
         state.file.finish().await?;
         Ok(writer.context.progress.rows_written.load(Relaxed))
     }
 
-    async fn write_group(&self, State { file, queued, queued_bytes }: &mut State) -> Result<()> {
-        if queued.is_empty() {
-            return Ok(());
+    /// Starts to encode the queued rows, once the group before them is written.
+    async fn start_group(&self, State { file, queued, queued_bytes }: &mut State) -> Result<()> {
+        self.write_group(file).await?;
+        if !queued.is_empty() {
+            let tasks = self.tasks(file, &std::mem::take(queued))?;
+            *queued_bytes = 0;
+            *self.encoding.write().await = Some(Encoding::new(tasks));
         }
-        let mut tasks = self.tasks(file, &std::mem::take(queued))?;
-        *queued_bytes = 0;
-        // The largest go first, so that the lanes end together.
-        tasks.sort_by_cached_key(|task| Reverse(task.arrays.iter().map(weight).sum::<usize>()));
-        let encoded = Arc::new(Encoded::default());
-        Stage::new(&self.context, 1).drive(encoded.clone(), tasks.into_iter()).await?;
+        Ok(())
+    }
 
-        let mut chunks = std::mem::take(&mut *encoded.0.lock().await);
-        chunks.sort_by_key(|(leaf, _)| *leaf);
-        file.add(chunks.into_iter().map(|(_, chunk)| chunk)).await
+    async fn write_group(&self, file: &mut Assembly) -> Result<()> {
+        let Some(encoding) = self.encoding.write().await.take() else { return Ok(()) };
+        file.add(encoding.finish(&self.context).await?).await
+    }
+
+    /// Says whether there is now a group that is ready to be written.
+    async fn encode(&self, bytes: usize) -> Result<bool> {
+        let shared = self.encoding.read().await;
+        let Some(encoding) = &*shared else { return Ok(false) };
+        encoding.advance(bytes)?;
+        Ok(encoding.is_done())
     }
 
     fn tasks(&self, file: &Assembly, batches: &[RecordBatch]) -> Result<Vec<Task>> {
@@ -119,62 +127,27 @@ impl ParquetWriter {
     }
 }
 
-fn weight(array: &ArrayRef) -> usize {
-    array.get_buffer_memory_size() + ARRAY_BYTES
-}
-
 #[async_trait]
 impl Sink for ParquetWriter {
     async fn push(&self, morsel: &Morsel, batch: Batch) -> Result<()> {
         let sizes = self.context.sizes;
         for piece in batch.pieces(usize::MAX, 4 * sizes.batch_bytes) {
             let batch = to_batch(piece?, &self.fields, &self.schema)?;
+            let bytes: usize = batch.columns().iter().map(weight).sum();
+            let mut is_due = self.encode(ENCODING_PACE * bytes).await?;
             morsel.turn().await;
             self.context.progress.rows_written.fetch_add(batch.num_rows() as u64, Relaxed);
             let mut state = self.state.lock().await;
-            state.queued_bytes += batch.columns().iter().map(weight).sum::<usize>();
+            state.queued_bytes += bytes;
             state.queued.push(batch);
             if state.queued_bytes >= group_bytes(sizes) {
-                self.write_group(&mut state).await?;
+                // There may be no room for one huge row beside the next.
+                is_due = bytes > group_bytes(sizes) / 4;
+                self.start_group(&mut state).await?;
             }
-        }
-        Ok(())
-    }
-}
-
-/// One column of a row group, and a writer for each of its leaves.
-struct Task {
-    field: FieldRef,
-    arrays: Vec<ArrayRef>,
-    writers: Vec<(usize, ArrowColumnWriter)>,
-}
-
-/// The chunks of the leaves that are done.
-#[derive(Default)]
-struct Encoded(Mutex<Vec<(usize, ArrowColumnChunk)>>);
-
-impl Producer for Encoded {
-    type Cursor = std::vec::IntoIter<Task>;
-    type Piece = Task;
-    const ORDERED: bool = false;
-
-    async fn claim(&self, tasks: &mut Self::Cursor, _: &mut Morsel) -> Result<Option<Task>> {
-        Ok(tasks.next())
-    }
-
-    async fn process(&self, Task { field, arrays, mut writers }: Task, _: &Morsel) -> Result<()> {
-        for (count, array) in (1..).zip(arrays) {
-            let leaves = compute_leaves(&field, &array).map_err(written)?;
-            for ((_, writer), leaf) in writers.iter_mut().zip(leaves) {
-                writer.write(&leaf).map_err(written)?;
+            if is_due {
+                self.write_group(&mut state.file).await?;
             }
-            if count % 16 == 0 {
-                yield_now().await;
-            }
-        }
-        for (leaf, writer) in writers {
-            let chunk = writer.close().map_err(written)?;
-            self.0.lock().await.push((leaf, chunk));
         }
         Ok(())
     }
