@@ -134,6 +134,14 @@ for (const [name, source] of Object.entries(SOURCES)) {
   });
 }
 
+test.serial('large rows enter and leave a map at once, however the lanes are timed', async (t) => {
+  const db = await openDb(t, { threads: 4 });
+  for (let run = 0; run < 20; run++) {
+    const rows = db.csv(FILE).map((row) => row, Wide);
+    t.is((await rows.toArray()).length, ROWS.length);
+  }
+});
+
 test.serial('lists of nearly a quarter are made, and a longer one is LIMIT', async (t) => {
   const db = await openDb(t, { threads: 4 });
   const perList = Math.floor(QUARTER / 1010);

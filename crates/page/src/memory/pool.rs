@@ -243,6 +243,7 @@ impl Account {
             // The step touches nothing while it is in here, so it can be parked in its turn.
             ledger.accounts[self.id].running_steps -= 1;
             self.pool.step_ended.notify_all();
+            self.await_own_lanes(&mut ledger, size);
             let room = self.make_room(&mut ledger, size);
             ledger.accounts[self.id].running_steps += 1;
             room?;
@@ -265,6 +266,16 @@ impl Account {
             self.pool.resident.fetch_sub(region.size(), Relaxed);
             ledger.cache.put(region);
         }
+    }
+
+    /// Another lane may be about to drop its copy of a large row, and so spare the query a `LIMIT`.
+    /// The wait is bounded, since that lane could want a lock that this one holds.
+    fn await_own_lanes(&self, ledger: &mut MutexGuard<Ledger>, extra: usize) {
+        let deadline = Instant::now() + Duration::from_millis(500);
+        while self.held() + extra > self.pool.budget
+            && ledger.accounts[self.id].running_steps > 0
+            && !self.pool.step_ended.wait_until(ledger, deadline).timed_out()
+        {}
     }
 
     /// Brings the account into memory with `extra` bytes free. It waits, if at all, only for
